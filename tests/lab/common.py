@@ -65,7 +65,8 @@ def run_main(main: Callable[[], int]) -> NoReturn:
     try:
         sys.exit(main())
     except LabError as error:
-        say(str(error))
+        for message in (str(error), *getattr(error, "__notes__", ())):
+            say(message)
         sys.exit(1)
     except KeyboardInterrupt:
         say("interrupted")

@@ -1,0 +1,46 @@
+# SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+#
+# The everyday commands. The kernel's build system reads Kbuild, not this file.
+
+KDIR ?= /lib/modules/$(shell uname -r)/build
+
+LAB := tests/lab/enter
+PYTEST := $(LAB) pytest -c tests/pytest.ini
+TESTS ?= tests
+
+.PHONY: all help demo lint kunit check check-all lab-kernel clean
+
+all: ## Build ib_mthca.ko for the running kernel, or for KDIR
+	@test -e '$(KDIR)/Makefile' || { \
+		echo 'No kernel headers in $(KDIR): install them (on Debian, the package' \
+			'linux-headers-$(shell uname -r)) or set KDIR.' >&2; exit 1; }
+	$(MAKE) -C '$(KDIR)' M='$(CURDIR)' modules
+
+help: ## List these commands
+	@sed -n 's/^\([a-z-]*\):.*## /\1|/p' $(MAKEFILE_LIST) | \
+		awk -F '|' '{ printf "make %-11s %s\n", $$1, $$2 }'
+
+demo: ## Watch two emulated machines move data through the driver
+	@$(LAB) python3 -m lab.demo
+
+lint: ## Run the linters, or those in LINTERS
+	@$(LAB) python3 -m lab.lint $(LINTERS)
+
+kunit: ## Run the KUnit cases, or those that match FILTER, on the debug kernel
+	@$(LAB) python3 -m lab.kunit --filter='$(FILTER)'
+
+check: lab-kernel ## Run the linters and the tests, or those in TESTS
+	@$(PYTEST) -m 'not full' $(TESTS)
+
+check-all: lab-kernel ## The same, on every card and machine
+	@$(PYTEST) $(TESTS)
+
+# Built ahead of the tests, where its progress shows.
+lab-kernel:
+	@tests/lab/prepare debug
+
+clean: ## Remove all that was built here; the lab's cache stays
+	rm -rf build
+	rm -f *.o *.ko *.mod *.mod.c .*.cmd .*.d .*.o Module.symvers modules.order
+
+-include $(wildcard packaging/*.mk tests/*/targets.mk)

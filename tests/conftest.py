@@ -1,0 +1,31 @@
+# SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+"""The closing line of a test run."""
+
+from collections import Counter
+
+# A test that stands for many cases, as KUnit's does, reports them as the property "cases".
+outcomes = {}
+ran = False
+
+
+def pytest_runtestloop(session):
+    global ran
+    ran = not session.config.option.collectonly
+
+
+def pytest_collectreport(report):
+    if not report.passed:
+        outcomes[report.nodeid] = Counter([report.outcome])
+
+
+def pytest_runtest_logreport(report):
+    if report.when == "call" or not report.passed:
+        counts = Counter(dict(report.user_properties).get("cases", {}))
+        counts[report.outcome] = counts[report.outcome] or 1
+        outcomes[report.nodeid] = counts
+
+
+def pytest_unconfigure():
+    if ran:
+        total = sum(outcomes.values(), Counter())
+        print(f"{total['passed']} passed, {total['failed']} failed, {total['skipped']} skipped")

@@ -1,0 +1,97 @@
+# SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+"""Incremental builds of the checkout's code, all under build/."""
+
+import functools
+import os
+from pathlib import Path
+
+from .cache import locked
+from .common import BUILD, CHECKOUT, LAB, Command, LabError, run_step
+from .kernel import JOBS, Kernel
+
+PROGRAMS = BUILD / "programs"
+
+NOT_SOURCE = ("build", "Documentation", "__pycache__")
+KBUILD_PRODUCTS = (".o", ".ko", ".mod", ".mod.c", "Module.symvers", "modules.order")
+
+
+def _make(what: str, command: Command, directory: Path) -> Path:
+    log = directory / "make.log"
+    with locked(directory / "make.lock", what):
+        run_step(f"building {what}", command, log, env={"MAKEFLAGS": ""})
+    return log
+
+
+@functools.cache
+def build_model(sanitize: bool = False) -> Path:
+    output = BUILD / ("model-sanitized" if sanitize else "model")
+    command: Command = ["make", JOBS, "-C", CHECKOUT / "tests/model", f"O={output}",
+                        *(["SANITIZE=1"] if sanitize else [])]
+    _make("the model", command, output)
+    return output / "mthca-model"
+
+
+@functools.cache
+def build_program(source: Path) -> Path:
+    """Link the C files of a directory into a program of its name, on the guests' PATH."""
+    if not any(source.glob("*.c")):
+        raise LabError(f"{source} has neither a Kbuild file nor C files")
+    objects = BUILD / "objects" / source.relative_to(CHECKOUT)
+    program = PROGRAMS / source.name
+    _make(source.name, ["make", JOBS, "-C", objects, "-f", LAB / "program.mk",
+                        f"SOURCE={source}", f"PROGRAM={program}"], objects)
+    return program
+
+
+def kernel_workspace(kernel: Kernel) -> Path:
+    """The mirror of the checkout in which modules for `kernel` are built."""
+    return BUILD / "modules" / f"{kernel.name}-{kernel.home.name[-12:]}"
+
+
+def run_kbuild(kernel: Kernel, source: Path, workspace: Path, *variables: str) -> Path:
+    """Build the modules of `source` in `workspace`, and return the log."""
+    if special := set(str(workspace)) & set(" \t:%#$'\"\\"):
+        raise LabError(f"the kernel's build system cannot work in {workspace}, "
+                       f"because of {''.join(special)!r}; move the checkout")
+    with locked(workspace / "mirror.lock", "a mirror of the checkout"):
+        _mirror(workspace)
+    directory = workspace / source.relative_to(CHECKOUT)
+    what = "the driver" if source == CHECKOUT else source.name
+    return _make(f"{what} for the kernel '{kernel.name}'",
+                 kernel.make_command(kernel.kdir, f"M={directory}", *variables, "modules"),
+                 directory)
+
+
+@functools.cache
+def build_module(kernel: Kernel, source: Path = CHECKOUT) -> Path:
+    """Build a directory's Kbuild file, by default the driver's, and return its first module."""
+    if not (source / "Kbuild").exists():
+        raise LabError(f"{source} has no Kbuild file")
+    workspace = kernel_workspace(kernel)
+    run_kbuild(kernel, source, workspace)
+    directory = workspace / source.relative_to(CHECKOUT)
+    first = (directory / "modules.order").read_text().split()[0]
+    return (directory / first).with_suffix(".ko")
+
+
+def _mirror(workspace: Path) -> None:
+    """Link each source file into `workspace`: Kbuild before Linux 6.13 writes beside its input."""
+    for link in workspace.rglob("*"):
+        if link.is_symlink() and not link.exists():
+            link.unlink()
+    for source in source_files():
+        link = workspace / source.relative_to(CHECKOUT)
+        if not link.is_symlink():
+            link.parent.mkdir(parents=True, exist_ok=True)
+            link.symlink_to(source)
+
+
+def source_files() -> list[Path]:
+    """The checkout's files, without documents, hidden files and what builds left there."""
+    found = []
+    for parent, directories, files in os.walk(CHECKOUT):
+        directories[:] = [name for name in directories
+                          if name not in NOT_SOURCE and not name.startswith(".")]
+        found += [Path(parent, name) for name in files
+                  if not name.startswith(".") and not name.endswith(KBUILD_PRODUCTS)]
+    return sorted(found)

@@ -1,0 +1,121 @@
+# SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+"""Run the linters, or those named, on the whole checkout."""
+
+import argparse
+import hashlib
+import os
+import re
+import subprocess
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from .build import kernel_workspace, run_kbuild, source_files
+from .common import BUILD, CHECKOUT, Command, LabError, run_main, say
+from .kernel import find_kernel, kernel_source
+
+SPDX = "SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause"
+STRICT_KBUILD = ["W=1", "KCFLAGS=-Werror", "KDOC_WERROR=1",
+                 "C=1", "CF=-Wsparse-error -Wcontext -Wbitwise -D__CHECK_ENDIAN__"]
+
+
+def _files(*suffixes: str) -> list[Path]:
+    return [path.relative_to(CHECKOUT) for path in source_files()
+            if not path.is_symlink() and (not suffixes or path.suffix in suffixes)]
+
+
+def _start_of(path: Path) -> str:
+    with (CHECKOUT / path).open(errors="replace") as file:
+        return file.readline() + file.readline()
+
+
+def _findings(command: Command) -> str:
+    result = subprocess.run(command, cwd=CHECKOUT, text=True, stdout=subprocess.PIPE,
+                            stderr=subprocess.STDOUT)
+    return (result.stdout or f"status {result.returncode}\n") if result.returncode else ""
+
+
+def kbuild() -> str:
+    """Build each module with W=1 and sparse. A file that warns fails, and so is built again."""
+    kernel = find_kernel("debian")
+    workspace = kernel_workspace(kernel).with_suffix(".strict")
+    findings = ""
+    for directory in (CHECKOUT / path.parent for path in _files() if path.name == "Kbuild"):
+        # Debian's kernel lacks KUnit, so that module's symbols cannot resolve.
+        unresolved = directory == CHECKOUT / "tests/kunit"
+        variables = STRICT_KBUILD + (["KBUILD_MODPOST_WARN=1"] if unresolved else [])
+        try:
+            log = run_kbuild(kernel, directory, workspace, "--keep-going", *variables).read_text()
+        except LabError as error:
+            findings += f"{error}\n"
+            continue
+        warnings = r"^.*warning:.*\n" if unresolved else r"(?i)^.*warning:.*\n"
+        findings += "".join(re.findall(warnings, log, re.MULTILINE))
+    return findings.replace(f"{workspace}/", "")
+
+
+def checkpatch() -> str:
+    """checkpatch is slow, so a file that passed is remembered by its hash."""
+    command: Command = [kernel_source() / "scripts/checkpatch.pl", "--no-tree", "--terse",
+                        "--no-summary", "--show-types", "--file"]
+    settings = repr(command).encode() + (CHECKOUT / ".checkpatch.conf").read_bytes()
+    passed = BUILD / "checkpatch"
+    passed.mkdir(parents=True, exist_ok=True)
+
+    def check(path: Path) -> str:
+        digest = hashlib.sha256(settings + bytes(path) + (CHECKOUT / path).read_bytes())
+        stamp = passed / digest.hexdigest()
+        findings = "" if stamp.exists() else _findings([*command, path])
+        if not findings:
+            stamp.touch()
+        return findings
+
+    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+        return "".join(pool.map(check, _files(".c", ".h")))
+
+
+def shellcheck() -> str:
+    scripts = [path for path in _files() + [Path(".ci/run")]
+               if path.suffix == ".sh" or re.match(r"#!.*sh\n", _start_of(path))]
+    return _findings(["shellcheck", "--format=gcc", *scripts])
+
+
+def flake8() -> str:
+    return _findings(["flake8", "--max-line-length=100", *_files(".py")])
+
+
+def mypy() -> str:
+    """Tests, and the helpers that lie among them, need no annotations."""
+    paths = _files(".py")
+    among_tests = {path.parent for path in paths if re.match(r"test_|conftest", path.name)}
+    sources = [path for path in paths if path.parent not in among_tests]
+    return _findings(["mypy", "--strict", f"--cache-dir={BUILD}/mypy", *sources])
+
+
+def spdx() -> str:
+    code = _files(".c", ".h", ".py", ".sh", ".mk", ".toml", ".config", "")
+    return "".join(f"{path}: does not start with {SPDX}\n" for path in code
+                   if not re.match(r"LICEN[CS]E|COPYING", path.parts[0])
+                   and SPDX not in _start_of(path).replace("(", "").replace(")", ""))
+
+
+LINTERS: dict[str, Callable[[], str]] = {
+    linter.__name__: linter for linter in (kbuild, checkpatch, shellcheck, flake8, mypy, spdx)}
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(prog="make lint", description=__doc__)
+    parser.add_argument("names", nargs="*", choices=LINTERS)
+    failed = []
+    for name in parser.parse_args().names or LINTERS:
+        say(name)
+        if findings := LINTERS[name]():
+            print(findings, end="", flush=True)
+            failed.append(name)
+    if failed:
+        raise LabError(f"findings from {', '.join(failed)}")
+    return 0
+
+
+if __name__ == "__main__":
+    run_main(main)

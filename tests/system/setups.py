@@ -1,0 +1,16 @@
+# SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+"""The clusters that tests share. Those that differ only in driver, params or subnet share a boot.
+
+node0 has a mem-free card and node1 one in Tavor mode, so each pair covers both families.
+"""
+
+from lab import Config
+
+NEW = Config()
+STOCK = NEW.but(driver="stock")
+NEW_AND_STOCK = NEW.but(driver="new,stock")
+STOCK_AND_NEW = NEW.but(driver="stock,new")
+
+DEBUG = Config(kernel="debug")
+
+OTHER_CARDS = Config(cards="arbel,tavor", port2=True)
