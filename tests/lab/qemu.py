@@ -125,7 +125,9 @@ class CommandLine:
                                   "socket": {"type": "unix", "path": str(path)}}
         if self._machine.root_ports:
             device["bus"] = f"port{card.slot}"
-            self.words += ["-device", f"pcie-root-port,id=port{card.slot},chassis={card.slot + 1}"]
+            # As functions of one device, the ports route all cards to the same INTx line.
+            self.words += ["-device", f"pcie-root-port,id=port{card.slot},chassis={card.slot + 1},"
+                           f"addr=10.{card.slot},multifunction=on"]
         self.words += ["-device", json.dumps(device)]
         return device
 

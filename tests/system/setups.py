@@ -13,4 +13,12 @@ STOCK_AND_NEW = NEW.but(driver="stock,new")
 
 DEBUG = Config(kernel="debug")
 
-OTHER_CARDS = Config(cards="arbel,tavor", port2=True)
+# The rest boot only in `make check-all`.
+
+# The other two cards, with both ports cabled, and two CPUs in each guest.
+OTHER_CARDS = Config(cards="arbel,tavor", port2=True, cpus=2)
+
+# Attached and hidden card memory behind a strict IOMMU. Each guest has a second card, which
+# tools use only when told to; node0's two cards share an INTx line.
+VARIANTS = Config(cards="arbel:ddr=visible:msix=off+tavor:ddr=hidden:msix=off,"
+                        "arbel-compat:ddr=hidden+arbel:ddr=hidden", iommu=True)
