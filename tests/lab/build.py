@@ -43,6 +43,13 @@ def build_program(source: Path) -> Path:
     return program
 
 
+def source_directory(directory: str | Path) -> Path:
+    source = (CHECKOUT / directory).resolve()
+    if not source.is_dir() or not source.is_relative_to(CHECKOUT):
+        raise LabError(f"cannot build {directory}: not a directory of the checkout")
+    return source
+
+
 def kernel_workspace(kernel: Kernel) -> Path:
     """The mirror of the checkout in which modules for `kernel` are built."""
     return BUILD / "modules" / f"{kernel.name}-{kernel.home.name[-12:]}"

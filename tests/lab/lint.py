@@ -88,7 +88,8 @@ def mypy() -> str:
     """Tests, and the helpers that lie among them, need no annotations."""
     paths = _files(".py")
     among_tests = {path.parent for path in paths if re.match(r"test_|conftest", path.name)}
-    sources = [path for path in paths if path.parent not in among_tests]
+    sources = [path for path in paths
+               if path.parent not in among_tests and "tests" not in path.parts[1:]]
     return _findings(["mypy", "--strict", f"--cache-dir={BUILD}/mypy", *sources])
 
 

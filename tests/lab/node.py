@@ -12,7 +12,7 @@ from typing import Any
 
 from . import qemu
 from .agent import POLL_SECONDS, TIMEOUT, Agent, Job
-from .build import PROGRAMS, build_module, build_program, kernel_workspace
+from .build import PROGRAMS, build_module, build_program, kernel_workspace, source_directory
 from .common import CHECKOUT, LAB, LabError, tail
 from .config import Config
 from .kernel import find_kernel
@@ -56,9 +56,7 @@ class Node:
 
     def build(self, directory: str | Path) -> Path:
         """Build a directory of the checkout for this guest; return the module or program."""
-        source = (CHECKOUT / directory).resolve()
-        if not source.is_dir() or not source.is_relative_to(CHECKOUT):
-            raise LabError(f"cannot build {directory}: not a directory of the checkout")
+        source = source_directory(directory)
         if (source / "Kbuild").exists():
             return build_module(self.kernel, source)
         return build_program(source)

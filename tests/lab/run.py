@@ -15,6 +15,7 @@ from pathlib import Path
 from typing import NoReturn
 
 from .agent import TIMEOUT, JobFailed, wait_all
+from .build import source_directory
 from .cluster import Cluster
 from .common import LabError, run_main, say
 from .config import Config
@@ -66,6 +67,8 @@ def make_parser() -> argparse.ArgumentParser:
 def make_config(options: argparse.Namespace) -> Config:
     if not 0 < options.timeout < math.inf:
         raise LabError(f"the time-out must be a positive number, not {options.timeout:g}")
+    if options.shell and not sys.stdin.isatty():
+        raise LabError("--shell needs a terminal; give commands as SCRIPT or with -c")
     return Config(
         cards=options.cards, driver=options.driver, params=" ".join(options.param),
         subnet=not options.no_subnet, kernel=options.kernel,
@@ -110,9 +113,6 @@ def run_script(cluster: Cluster, script: str, timeout: float) -> None:
 
 
 def run_shell(cluster: Cluster) -> None:
-    def connect(terminal: Path) -> list[str]:
-        return ["socat", "-,rawer" if sys.stdin.isatty() else "-,ignoreeof", f"UNIX:{terminal}"]
-
     first, *others = cluster.nodes
     columns, rows = shutil.get_terminal_size()
     for node in others:
@@ -120,7 +120,7 @@ def run_shell(cluster: Cluster) -> None:
         say(f"for a prompt on {node.name}: tests/lab/enter socat -,rawer,escape=0x1d "
             f"UNIX:{node.terminal}  (Ctrl-] leaves it)")
     say(f"this is {first.name}; 'exit' ends the run")
-    with subprocess.Popen(connect(first.terminal)) as relay:
+    with subprocess.Popen(["socat", "-,rawer", f"UNIX:{first.terminal}"]) as relay:
         try:
             first.run(f"lab_shell {rows} {columns}", timeout=math.inf)
         finally:
@@ -141,6 +141,7 @@ def continue_in_tree(config: Config, script: Path | None) -> NoReturn:
 def main() -> int:
     options = make_parser().parse_args()
     config = make_config(options)
+    sources = [source_directory(Path(directory).resolve()) for directory in options.build]
     if not find_tree().entered:
         continue_in_tree(config, options.script)
     script = options.command
@@ -151,8 +152,8 @@ def main() -> int:
     say(f"booting {config.cards} with driver {config.driver}; logs are in {cluster.logs}")
     with cluster:
         for node in cluster.nodes:
-            for directory in options.build:
-                node.build(Path(directory).resolve())
+            for source in sources:
+                node.build(source)
         with cluster.explaining():
             if options.shell:
                 run_shell(cluster)
