@@ -38,7 +38,7 @@ def run_step(what: str, command: Command, log: Path, *, cwd: Path | None = None,
     started = time.monotonic()
     with log.open("w") as output, subprocess.Popen(
             command, cwd=cwd, env={**os.environ, **(env or {})}, stdin=subprocess.DEVNULL,
-            stdout=output, stderr=subprocess.STDOUT, start_new_session=True) as process:
+            stdout=output, stderr=subprocess.STDOUT, process_group=0) as process:
         try:
             while not _ends_within(process, PROGRESS_SECONDS):
                 say(f"{what}, {time.monotonic() - started:.0f} s: {tail(log, 1).strip()[:70]}")
