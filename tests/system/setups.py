@@ -11,12 +11,13 @@ STOCK = NEW.but(driver="stock")
 NEW_AND_STOCK = NEW.but(driver="new,stock")
 STOCK_AND_NEW = NEW.but(driver="stock,new")
 
-DEBUG = Config(kernel="debug")
+# The poor hash makes every multicast group, also IPoIB's, use the overflow chains.
+DEBUG = Config(cards="sinai:hash=poor,arbel-compat:hash=poor", kernel="debug")
 
 # The rest boot only in `make check-all`.
 
 # The other two cards, with both ports cabled, and two CPUs in each guest.
-OTHER_CARDS = Config(cards="arbel,tavor", port2=True, cpus=2)
+OTHER_CARDS = Config(cards="arbel:hash=poor,tavor:hash=poor", port2=True, cpus=2)
 
 # Attached and hidden card memory behind a strict IOMMU. Each guest has a second card, which
 # tools use only when told to; node0's two cards share an INTx line.
