@@ -1,0 +1,35 @@
+# SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+# make [O=DIR] [SANITIZE=1] builds DIR/mthca-model.
+
+O ?= ../../build/model
+
+CFLAGS ?= -O2 -g
+FLAGS := -std=gnu11 -D_GNU_SOURCE -Wall -Wextra -Wno-unused-parameter -Wshadow \
+	-Wmissing-prototypes $(CFLAGS)
+OBJDIR := $(O)/plain
+ifeq ($(SANITIZE),1)
+FLAGS += -O1 -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
+OBJDIR := $(O)/sanitized
+endif
+
+OBJECTS := $(patsubst %.c,$(OBJDIR)/%.o,$(wildcard *.c))
+
+# Both kinds of build may share one directory, so the program is a copy of the one asked for.
+all: $(OBJDIR)/mthca-model
+	@cmp -s $< $(O)/mthca-model || install $< $(O)/mthca-model
+
+$(OBJDIR)/mthca-model: $(OBJECTS)
+	$(CC) $(FLAGS) $(LDFLAGS) -o $@ $^ -libmad
+
+$(OBJDIR)/%.o: %.c Makefile | $(OBJDIR)
+	$(CC) $(FLAGS) -MMD -MP -c -o $@ $<
+
+$(OBJDIR):
+	mkdir -p $@
+
+clean:
+	rm -rf $(O)/plain $(O)/sanitized $(O)/mthca-model
+
+.PHONY: all clean
+
+-include $(OBJECTS:.o=.d)

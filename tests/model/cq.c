@@ -1,0 +1,104 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+/* Writing completions, and the room there is for them (reference 05, section 4). */
+#include "card.h"
+
+struct cq *cq_find(const struct card *card, u32 number)
+{
+	struct cq *cq = map_find(&card->hca.cqs, table_index(card, TABLE_CQ, number));
+
+	return cq && cq->number == number ? cq : NULL;
+}
+
+void cq_report_error(struct cq *cq, enum cq_error error)
+{
+	struct card *card = cq->card;
+
+	eq_post(memfree(card) ? eq_for_event(card, EVENT_CQ_ERROR) : eq_find(card, cq->error_eq),
+		&(struct eqe){ .type = EVENT_CQ_ERROR, .number = cq->number, .detail = error });
+}
+
+void cq_fail(struct cq *cq, enum cq_error error)
+{
+	if (cq->status)
+		return;
+	cq->status = error == CQ_ERROR_OVERRUN ? RING_OVERFLOW : RING_WRITE_FAILURE;
+	cq_report_error(cq, error);
+}
+
+void cq_advance_consumer(struct cq *cq, u32 consumer)
+{
+	if (consumer - cq->consumer <= cq->producer - cq->consumer)
+		cq->consumer = consumer;
+	else
+		queue_broke(cq, CQ_4, "the consumer of CQ 0x%x went from %u to %u; the producer is %u",
+			    cq->number, cq->consumer, consumer, cq->producer);
+}
+
+void cq_refresh_consumer(struct cq *cq)
+{
+	struct record_value value;
+
+	if (!record_read(cq->card, &cq->consumer_record, &value))
+		return;
+	if (record_labelled(&cq->consumer_record, &value))
+		cq_advance_consumer(cq, value.counter);
+	else
+		queue_broke(cq, CQ_6, "the consumer record of CQ 0x%x is labelled 0x%08x", cq->number,
+			    value.label);
+}
+
+static bool has_room(struct cq *cq)
+{
+	if (cq->ignore_overrun)
+		return true;
+	cq_refresh_consumer(cq);
+	if (cq->producer - cq->consumer >= ring_size(&cq->ring) - 1) {
+		queue_broke(cq, CQ_4, "CQ 0x%x overran its %u entries", cq->number,
+			    ring_size(&cq->ring) - 1);
+		return false;
+	}
+	if (ring_unreturned(cq->card, &cq->ring, cq->producer, 1))
+		queue_broke(cq, CQ_3, "slot %u of CQ 0x%x was consumed without its owner bit",
+			    cq->producer % ring_size(&cq->ring), cq->number);
+	return true;
+}
+
+static bool append(struct cq *cq, u8 *cqe)
+{
+	if (cq->status)
+		return false;
+	if (!has_room(cq)) {
+		cq_fail(cq, CQ_ERROR_OVERRUN);
+		return false;
+	}
+	if (!ring_write(cq->card, &cq->ring, cq->producer, cqe)) {
+		queue_bent(cq, CQ_2, "the ring of CQ 0x%x cannot be written", cq->number);
+		cq_fail(cq, CQ_ERROR_ACCESS);
+		return false;
+	}
+	cq->producer++;
+	return true;
+}
+
+void cq_write(struct card *card, struct completion *completion)
+{
+	struct cq *cq = cq_find(card, completion->cq);
+	u8 *cqe = completion->cqe;
+	bool error = get_bits(cqe, 0x1c, 31, 24) >= CQE_RECEIVE_ERROR;
+	struct qp *qp;
+
+	if (!card_working(card))
+		return;
+	trace(card, "CQ 0x%x entry: QP 0x%x, WQE 0x%x, opcode 0x%02x, word 0x10 %08x, %u bytes",
+	      completion->cq, get32(cqe, 0x00), get32(cqe, 0x18), get_bits(cqe, 0x1c, 31, 24),
+	      get32(cqe, 0x10), get32(cqe, 0x14));
+	if (cq && append(cq, cqe)) {
+		card->count.cqe.total++;
+		card->count.cqe.error += error;
+		cq_notify(cq, completion->solicited || error);
+		return;
+	}
+	qp = qp_find(card, completion->qp);
+	if (qp)
+		engine_doom(qp);
+}

@@ -1,0 +1,112 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+/* The firmware's subnet management agent (reference 10, section 8). */
+#include <infiniband/mad.h>
+
+#include "card.h"
+
+#define ATTR_LED_INFO	0x31
+#define MELLANOX_OUI	0x0002c9
+#define GUIDS_PER_BLOCK	(SMP_DATA_BYTES / 8)
+#define PKEYS_PER_BLOCK	(SMP_DATA_BYTES / 2)
+
+static u16 node_description(struct mad_call *call)
+{
+	memset(call->data, 0, SMP_DATA_BYTES);
+	snprintf((char *)call->data, SMP_DATA_BYTES, "%s", call->port->card->chip->description);
+	return IB_MAD_STS_OK;
+}
+
+static u16 node_info(struct mad_call *call)
+{
+	const struct card *card = call->port->card;
+	u8 *data = call->data;
+
+	memset(data, 0, SMP_DATA_BYTES);
+	mad_set_field(data, 0, IB_NODE_BASE_VERS_F, 1);
+	mad_set_field(data, 0, IB_NODE_CLASS_VERS_F, 1);
+	mad_set_field(data, 0, IB_NODE_TYPE_F, IB_NODE_CA);
+	mad_set_field(data, 0, IB_NODE_NPORTS_F, card->chip->ports);
+	mad_set_field64(data, 0, IB_NODE_SYSTEM_GUID_F, card->system_guid);
+	mad_set_field64(data, 0, IB_NODE_GUID_F, card->node_guid);
+	mad_set_field64(data, 0, IB_NODE_PORT_GUID_F, call->port->set.guids[0]);
+	mad_set_field(data, 0, IB_NODE_PARTITION_CAP_F, PORT_PKEYS);
+	mad_set_field(data, 0, IB_NODE_DEVID_F, card->chip->device);
+	mad_set_field(data, 0, IB_NODE_REVISION_F, card->chip->node_revision);
+	mad_set_field(data, 0, IB_NODE_LOCAL_PORT_F, call->port->number);
+	mad_set_field(data, 0, IB_NODE_VENDORID_F, MELLANOX_OUI);
+	return IB_MAD_STS_OK;
+}
+
+static u16 guid_info(struct mad_call *call)
+{
+	u64 *guids = call->port->set.guids;
+
+	if (call->modifier >= PORT_GIDS / GUIDS_PER_BLOCK)
+		return IB_MAD_STS_INV_ATTR_VALUE;
+	for (u32 i = 0, index = call->modifier * GUIDS_PER_BLOCK; i < GUIDS_PER_BLOCK; i++, index++) {
+		if (call->set && index)
+			guids[index] = get64(call->data, 8 * i);
+		put64(call->data, 8 * i, guids[index]);
+	}
+	return IB_MAD_STS_OK;
+}
+
+static u16 pkey_table(struct mad_call *call)
+{
+	u32 block = bits(call->modifier, 15, 0);
+	u16 *pkeys = call->port->set.pkeys;
+
+	if (block >= PORT_PKEYS / PKEYS_PER_BLOCK)
+		return IB_MAD_STS_INV_ATTR_VALUE;
+	pkeys += block * PKEYS_PER_BLOCK;
+	for (u32 i = 0; i < PKEYS_PER_BLOCK; i += 2) {
+		if (call->set) {
+			pkeys[i] = get_bits(call->data, 2 * i, 31, 16);
+			pkeys[i + 1] = get_bits(call->data, 2 * i, 15, 0);
+		}
+		put32(call->data, 2 * i, (u32)pkeys[i] << 16 | pkeys[i + 1]);
+	}
+	return IB_MAD_STS_OK;
+}
+
+/* An attribute that is kept, and has no effect on the model. */
+static u16 stored(struct mad_call *call, u8 *kept)
+{
+	if (call->set)
+		memcpy(kept, call->data, SMP_DATA_BYTES);
+	memcpy(call->data, kept, SMP_DATA_BYTES);
+	return IB_MAD_STS_OK;
+}
+
+static u16 vl_arbitration(struct mad_call *call)
+{
+	u32 block = bits(call->modifier, 31, 16);
+
+	if (block != 1 && block != 3)
+		return IB_MAD_STS_INV_ATTR_VALUE;
+	return stored(call, call->port->set.arbitration[block / 2]);
+}
+
+u16 sma_answer(struct mad_call *call)
+{
+	switch (mad_get_field(call->mad, 0, IB_MAD_ATTRID_F)) {
+	case IB_ATTR_NODE_DESC:
+		return call->set ? IB_MAD_STS_METHOD_ATTR_NOT_SUPPORTED : node_description(call);
+	case IB_ATTR_NODE_INFO:
+		return call->set ? IB_MAD_STS_METHOD_ATTR_NOT_SUPPORTED : node_info(call);
+	case IB_ATTR_GUID_INFO:
+		return guid_info(call);
+	case IB_ATTR_PORT_INFO:
+		return port_info_answer(call);
+	case IB_ATTR_PKEY_TBL:
+		return pkey_table(call);
+	case IB_ATTR_SLVL_TABLE:
+		return stored(call, call->port->set.sl_to_vl);
+	case IB_ATTR_VL_ARBITRATION:
+		return vl_arbitration(call);
+	case ATTR_LED_INFO:
+		return stored(call, call->port->set.led);
+	default:
+		return IB_MAD_STS_METHOD_ATTR_NOT_SUPPORTED;
+	}
+}

@@ -1,0 +1,178 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+/* The requests of the control socket. Documentation/model.md describes them. */
+#include "card.h"
+
+#define MAX_WORDS 64
+
+/* Consumes the first word, and calls the verb that it names. */
+bool verb_dispatch(const struct verb *verbs, struct call *call)
+{
+	const char *name = call->count ? call->words[0] : "";
+
+	for (const struct verb *verb = verbs; verb->name; verb++) {
+		if (strcasecmp(verb->name, name))
+			continue;
+		call->words++;
+		call->count--;
+		if (call->count < verb->least_words || call->count > verb->most_words)
+			return refuse(call->out, "usage: %s %s", verb->name, verb->usage);
+		return verb->serve(call);
+	}
+	fprintf(call->out, "error: unknown verb '%s'; there are", name);
+	for (const struct verb *verb = verbs; verb->name; verb++)
+		fprintf(call->out, "%s %s", verb == verbs ? "" : ",", verb->name);
+	fputc('\n', call->out);
+	return false;
+}
+
+bool call_number(struct call *call, int word, u64 limit, u64 *value)
+{
+	return parse_number(call->words[word], limit, value) ||
+	       refuse(call->out, "'%s' is not a number from 0 to %llu", call->words[word], limit);
+}
+
+/* Returns the index of the first word among the choices, or -1. */
+int call_choice(struct call *call, const char *const *choices)
+{
+	int found = find_name(choices, call->words[0]);
+
+	if (found < 0)
+		refuse_choice(call->out, "argument", call->words[0], choices);
+	return found;
+}
+
+struct port *call_port(struct call *call, int word)
+{
+	struct port *port = NULL;
+	u64 number;
+
+	if (parse_number(call->words[word], MAX_PORTS, &number))
+		port = port_find(call->card, number);
+	if (!port)
+		refuse(call->out, "card %u has no port '%s'", call->card->number, call->words[word]);
+	return port;
+}
+
+static bool verb_counters(struct call *call)
+{
+	struct card *card = call->card;
+
+	if (!call->count) {
+		counters_print(card, call->out);
+		return true;
+	}
+	if (call_choice(call, NAMES("reset")) < 0)
+		return false;
+	card->count = (struct counters){};
+	memset(card->rules.tolerated, 0, sizeof(card->rules.tolerated));
+	return true;
+}
+
+static bool verb_violations(struct call *call)
+{
+	struct rules *rules = &call->card->rules;
+
+	if (!call->count)
+		rules_print(rules->broken, "", false, call->out);
+	else if (call_choice(call, NAMES("clear")) < 0)
+		return false;
+	else
+		memset(rules->broken, 0, sizeof(rules->broken));
+	return true;
+}
+
+static bool verb_rules(struct call *call)
+{
+	rules_print(call->card->rules.broken, "", true, call->out);
+	return true;
+}
+
+static bool verb_set(struct call *call)
+{
+	if (!config_set(call->card, call->count, call->words, call->out))
+		return false;
+	completions_follow_mode(call->card);
+	return true;
+}
+
+static bool verb_get(struct call *call)
+{
+	config_print(call->card, call->out);
+	return true;
+}
+
+static bool verb_trace(struct call *call)
+{
+	int on = call_choice(call, NAMES("off", "on"));
+
+	if (on >= 0)
+		call->card->config.trace = on;
+	return on >= 0;
+}
+
+static bool verb_cable(struct call *call)
+{
+	int pull = call_choice(call, NAMES("plug", "pull"));
+	struct port *port = pull < 0 ? NULL : call_port(call, 1);
+
+	if (!port)
+		return false;
+	if (!port->peer)
+		return refuse(call->out, "port %u has no cable", port->number);
+	port->pulled = pull;
+	port->peer->pulled = pull;
+	port_retrain(port);
+	return true;
+}
+
+static bool verb_release(struct call *call)
+{
+	u64 count = 1;
+
+	if (call->count && !strcasecmp(call->words[0], "all"))
+		count = FOREVER;
+	else if (call->count && !call_number(call, 0, UINT32_MAX, &count))
+		return false;
+	fprintf(call->out, "released %llu\n", completions_release(call->card, count));
+	return true;
+}
+
+static const struct verb verbs[] = {
+	{ "counters", verb_counters, 0, 1, "[reset]" },
+	{ "objects", verb_objects, 0, 0, "" },
+	{ "list", verb_list, 1, 1, "qp|cq|srq|eq" },
+	{ "qp", verb_qp, 1, 1, "NUMBER" },
+	{ "cq", verb_cq, 1, 1, "NUMBER" },
+	{ "port", verb_port, 1, 1, "NUMBER" },
+	{ "violations", verb_violations, 0, 1, "[clear]" },
+	{ "rules", verb_rules, 0, 0, "" },
+	{ "set", verb_set, 1, MAX_WORDS, "KEY=VALUE..." },
+	{ "get", verb_get, 0, 0, "" },
+	{ "trace", verb_trace, 1, 1, "on|off" },
+	{ "cable", verb_cable, 2, 2, "pull|plug PORT" },
+	{ "release", verb_release, 0, 1, "[COUNT|all]" },
+	{ "fault", verb_fault, 1, MAX_WORDS, "KIND [ARGUMENTS]" },
+	{}
+};
+
+void verbs_serve(char *line, FILE *out)
+{
+	char *words[MAX_WORDS], *word, *rest;
+	struct call call = { .words = words + 1, .count = -1, .out = out };
+	u64 number;
+
+	while ((word = strtok_r(call.count < 0 ? line : NULL, " \t\r", &rest))) {
+		if (++call.count == MAX_WORDS) {
+			refuse(out, "a request has at most %d words", MAX_WORDS);
+			return;
+		}
+		words[call.count] = word;
+	}
+	if (call.count < 0 || !parse_number(words[0], card_count - 1, &number)) {
+		refuse(out, "a request starts with a card's number, from 0 to %u", card_count - 1);
+		return;
+	}
+	call.card = cards[number];
+	if (verb_dispatch(verbs, &call))
+		fputs("ok\n", out);
+}
