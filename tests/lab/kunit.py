@@ -12,6 +12,7 @@ from .config import Config
 
 # Cases are one level below their suites; their parameters are a level further down.
 CASE = re.compile(r"^    (?P<verdict>ok|not ok) \d+ .*?(?P<skip># SKIP.*)?$", re.MULTILINE)
+TIMESTAMP = re.compile(r"^\[ *[\d.]+\] ", re.MULTILINE)
 
 
 def count_cases(ktap: str) -> Counter[str]:
@@ -35,7 +36,8 @@ def run_kunit(counts: Counter[str], kernel: str = "debug", glob: str = "",
     with Cluster(config) as cluster, cluster.explaining():
         (node,) = cluster.nodes
         module = shlex.quote(str(node.build(directory)))
-        ktap = node.run(f"insmod {module}; dmesg --notime; rmmod {module}").stdout
+        log = node.run(f"insmod {module}; dmesg; rmmod {module}").stdout
+        ktap = TIMESTAMP.sub("", log)
         print(ktap, end="", flush=True)
         counts.update(count_cases(ktap))
         judge(ktap)

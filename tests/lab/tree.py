@@ -24,6 +24,7 @@ class Tree:
     packages: list[str]
     backports: list[str] = field(default_factory=list)
     architecture: str = ""
+    script: str = ""
 
     @property
     def entered(self) -> bool:
@@ -32,7 +33,7 @@ class Tree:
     def path(self) -> Path:
         """The tree's directory, which the first call makes."""
         recipe = (self.suite, sorted(self.packages), self.backports, self.architecture,
-                  (LAB / "make-tree.sh").read_text())
+                  (LAB / (self.script or "make-tree.sh")).read_text())
         return cache.cached(f"tree-{self.name}", recipe, self._make)
 
     def _make(self, directory: Path, log: Path) -> None:
@@ -41,9 +42,13 @@ class Tree:
                            f"run 'tests/lab/enter --tree {self.name} true' first")
         _prepare_host()
         say(f"making the Debian tree '{self.name}' in {CACHE} (once; a few minutes)")
+        if self.script:
+            command = find_tree("cross").command([LAB / self.script, directory, *self.packages])
+            run_step("making the Debian tree", command, log, env={"MAKEFLAGS": ""})
+            return
         options = [f"--include={','.join(self.packages)}"]
         if self.architecture:
-            options.append(f"--architectures={self.architecture}")
+            options += [f"--architectures={self.architecture}", "--variant=extract"]
         backports = " ".join(f"src:{source}" for source in self.backports)
         run_step("making the Debian tree",
                  [LAB / "make-tree.sh", directory, self.suite, backports, *options], log)

@@ -15,8 +15,8 @@ lab_wait() {
 
 	until "$@"; do
 		((SECONDS < deadline)) || lab_fail "gave up waiting for: $*"
-		# Nothing ever comes from a new terminal, so this sleeps.
-		read -r -t 0.1 _ <>/dev/ptmx || :
+		# Nothing ever comes from this pipe, so this sleeps.
+		read -r -t 0.1 _ <>/dev/lab/silence || :
 	done
 }
 
