@@ -1,0 +1,28 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
+/* Coherent host memory that need not be contiguous. */
+#ifndef MTHCA_BUF_H
+#define MTHCA_BUF_H
+
+#include <linux/mm.h>
+#include <linux/sizes.h>
+
+#define MTHCA_MAX_BLOCK		SZ_256K
+
+/* Zeroed blocks of equal size, each aligned to that size on the bus */
+struct mthca_buf {
+	void **pages;			/* by host page, for a fixed shift */
+	dma_addr_t *blocks;
+	u32 block_count;
+	u8 block_shift;
+};
+
+int mthca_buf_alloc(struct device *device, struct mthca_buf *buf, size_t size,
+		    size_t max_block, gfp_t gfp);
+void mthca_buf_free(struct device *device, struct mthca_buf *buf);
+
+static inline void *mthca_buf_at(const struct mthca_buf *buf, u32 offset)
+{
+	return buf->pages[offset >> PAGE_SHIFT] + offset_in_page(offset);
+}
+
+#endif

@@ -1,0 +1,108 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
+/* Completion queues. */
+#ifndef MTHCA_CQ_H
+#define MTHCA_CQ_H
+
+#include "dev.h"
+#include "hw/cq.h"
+
+struct mthca_qp;
+
+struct mthca_cq_ring {
+	struct mthca_ring ring;
+	u32 mask;			/* slots - 1 */
+};
+
+struct mthca_cq {
+	struct ib_cq ib;
+	u32 number;
+	struct mthca_eq *eq;
+
+	/* Arming takes no lock. */
+	struct mthca_record arm_record;
+	u32 events;			/* delivered so far */
+	bool armed;			/* for when software must notify */
+
+	spinlock_t lock;		/* guards this group */
+	u32 consumer;
+	struct mthca_cq_ring entries;
+	struct mthca_cq_ring *successor; /* during a resize */
+	struct mthca_record consumer_record;
+	struct list_head queues;	/* kernel work queues that end here */
+
+	struct mutex resizing;		/* guards a resize against all else */
+	struct mthca_mr *user_ring;	/* NULL for the kernel's CQs */
+};
+
+static inline struct mthca_cq *to_mthca_cq(struct ib_cq *ibcq)
+{
+	return container_of(ibcq, struct mthca_cq, ib);
+}
+
+static inline struct mthca_cq *mthca_cq_find(struct mthca_dev *dev, u32 number)
+{
+	struct mthca_cq *cq = mthca_table_find(&dev->cqs, number);
+
+	return likely(cq && cq->number == number) ? cq : NULL;
+}
+
+static inline struct mthca_hw_cqe *
+mthca_cqe_at(const struct mthca_cq_ring *entries, u32 position)
+{
+	return mthca_buf_at(&entries->ring.buf,
+			    (position & entries->mask) * MTHCA_ENTRY_SIZE);
+}
+
+static inline bool mthca_cqe_valid(const struct mthca_hw_cqe *cqe)
+{
+	return !(READ_ONCE(cqe->owner) & MTHCA_ENTRY_CHIP_OWNED);
+}
+
+static inline bool mthca_cqe_is_send(const struct mthca_hw_cqe *cqe)
+{
+	if (cqe->opcode >= MTHCA_CQE_RECV_ERROR)
+		return cqe->opcode == MTHCA_CQE_SEND_ERROR;
+	return cqe->direction & MTHCA_CQE_SEND;
+}
+
+/* Tells the chip that the consumer has moved on by @count entries. */
+static __always_inline void mthca_cq_consumed(struct mthca_dev *dev,
+					      struct mthca_cq *cq, u32 count,
+					      bool memfree)
+{
+	/* Reading the entries, and then marking them, precede their reuse. */
+	dma_rmb();
+	dma_wmb();
+	if (memfree)
+		WRITE_ONCE(cq->consumer_record.hw->counter,
+			   cpu_to_be32(cq->consumer));
+	else if (!mthca_failed(dev))
+		mthca_doorbell(&dev->uar, MTHCA_DOORBELL_CQ,
+			       FIELD_PREP(MTHCA_DB_COMMAND,
+					  MTHCA_TAVOR_CQ_CONSUME) | cq->number,
+			       count - 1);
+}
+
+int mthca_create_cq(struct ib_cq *ibcq, const struct ib_cq_init_attr *attr,
+		    struct ib_udata *udata);
+int mthca_resize_cq(struct ib_cq *ibcq, int capacity, struct ib_udata *udata);
+int mthca_destroy_cq(struct ib_cq *ibcq, struct ib_udata *udata);
+
+void mthca_cq_move_in(struct mthca_cq *cq);
+void mthca_cq_follow_resize(struct mthca_cq *cq);
+void mthca_cq_purge(struct mthca_cq *cq, struct mthca_qp *qp);
+
+int mthca_tavor_poll_cq(struct ib_cq *ibcq, int budget, struct ib_wc *wc);
+int mthca_memfree_poll_cq(struct ib_cq *ibcq, int budget, struct ib_wc *wc);
+int mthca_fast_reg_poll_cq(struct ib_cq *ibcq, int budget, struct ib_wc *wc);
+int mthca_tavor_arm_cq(struct ib_cq *ibcq, enum ib_cq_notify_flags flags);
+int mthca_memfree_arm_cq(struct ib_cq *ibcq, enum ib_cq_notify_flags flags);
+
+void mthca_flush_init(struct mthca_dev *dev);
+void mthca_flush_enable(struct mthca_dev *dev, bool consumers);
+void mthca_flush_kick(struct mthca_dev *dev);
+bool mthca_cq_pending(struct mthca_cq *cq);
+struct ib_wc *mthca_flush_poll(struct mthca_cq *cq, struct ib_wc *wc,
+			       const struct ib_wc *end);
+
+#endif

@@ -1,0 +1,126 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
+/* The command register, opcodes and statuses: hardware reference, chapter 02. */
+#ifndef MTHCA_HW_COMMANDS_H
+#define MTHCA_HW_COMMANDS_H
+
+#include <linux/bits.h>
+
+/* Words of the command register */
+enum {
+	MTHCA_HCR_IN_HIGH,
+	MTHCA_HCR_IN_LOW,
+	MTHCA_HCR_MODIFIER,
+	MTHCA_HCR_OUT_HIGH,
+	MTHCA_HCR_OUT_LOW,
+	MTHCA_HCR_TOKEN,
+	MTHCA_HCR_CONTROL,
+	MTHCA_HCR_WORDS,
+	/* Posting by doorbell takes the same words and then a zero. */
+	MTHCA_HCR_DOORBELL_WORDS,
+};
+
+#define MTHCA_HCR_TOKEN_VALUE	GENMASK(31, 16)
+#define MTHCA_HCR_STATUS	GENMASK(31, 24)
+#define MTHCA_HCR_GO		BIT(23)
+#define MTHCA_HCR_EVENT		BIT(22)
+#define MTHCA_HCR_VARIANT	GENMASK(15, 12)
+#define MTHCA_HCR_OPCODE	GENMASK(11, 0)
+
+#define MTHCA_MAILBOX_SIZE	4096
+
+#define MTHCA_COMMANDS(X)		\
+	X(SYS_EN,		0x001)	\
+	X(SYS_DIS,		0x002)	\
+	X(QUERY_DEV_LIM,	0x003)	\
+	X(QUERY_FW,		0x004)	\
+	X(QUERY_DDR,		0x005)	\
+	X(QUERY_ADAPTER,	0x006)	\
+	X(INIT_HCA,		0x007)	\
+	X(CLOSE_HCA,		0x008)	\
+	X(INIT_IB,		0x009)	\
+	X(CLOSE_IB,		0x00a)	\
+	X(SET_IB,		0x00c)	\
+	X(SW2HW_MPT,		0x00d)	\
+	X(HW2SW_MPT,		0x00f)	\
+	X(WRITE_MTT,		0x011)	\
+	X(MAP_EQ,		0x012)	\
+	X(SW2HW_EQ,		0x013)	\
+	X(HW2SW_EQ,		0x014)	\
+	X(SW2HW_CQ,		0x016)	\
+	X(HW2SW_CQ,		0x017)	\
+	X(RST2INIT_QP,		0x019)	\
+	X(INIT2RTR_QP,		0x01a)	\
+	X(RTR2RTS_QP,		0x01b)	\
+	X(RTS2RTS_QP,		0x01c)	\
+	X(SQERR2RTS_QP,		0x01d)	\
+	X(2ERR_QP,		0x01e)	\
+	X(RTS2SQD_QP,		0x01f)	\
+	X(SQD2RTS_QP,		0x020)	\
+	X(2RST_QP,		0x021)	\
+	X(QUERY_QP,		0x022)	\
+	X(CONF_SPECIAL_QP,	0x023)	\
+	X(MAD_IFC,		0x024)	\
+	X(READ_MGM,		0x025)	\
+	X(WRITE_MGM,		0x026)	\
+	X(MGID_HASH,		0x027)	\
+	X(RESIZE_CQ,		0x02c)	\
+	X(INIT2INIT_QP,		0x02d)	\
+	X(SYNC_TPT,		0x02f)	\
+	X(NOP,			0x031)	\
+	X(SW2HW_SRQ,		0x035)	\
+	X(HW2SW_SRQ,		0x036)	\
+	X(QUERY_SRQ,		0x037)	\
+	X(SQD2SQD_QP,		0x038)	\
+	X(ARM_SRQ,		0x040)	\
+	X(RUN_FW,		0xff6)	\
+	X(DISABLE_LAM,		0xff7)	\
+	X(ENABLE_LAM,		0xff8)	\
+	X(UNMAP_ICM,		0xff9)	\
+	X(MAP_ICM,		0xffa)	\
+	X(UNMAP_ICM_AUX,	0xffb)	\
+	X(MAP_ICM_AUX,		0xffc)	\
+	X(SET_ICM_SIZE,		0xffd)	\
+	X(UNMAP_FA,		0xffe)	\
+	X(MAP_FA,		0xfff)
+
+#define MTHCA_OPCODE_ENUM(name, value) MTHCA_CMD_##name = (value),
+
+enum mthca_opcode {
+	MTHCA_COMMANDS(MTHCA_OPCODE_ENUM)
+};
+
+/* Opcode modifiers ("variants") and input modifiers */
+#define MTHCA_HW2SW_MPT_NO_OUTPUT	1
+#define MTHCA_RESIZE_CQ_IN_PLACE	1
+#define MTHCA_2RST_NO_OUTPUT		BIT(0)
+#define MTHCA_2RST_FROM_ANY_STATE	BIT(1)
+#define MTHCA_RTS2SQD_NOTIFY		BIT(31)
+#define MTHCA_MAP_EQ_UNMAP		BIT(31)
+#define MTHCA_NOP_AT_ONCE		0x1f
+
+enum mthca_status {
+	MTHCA_STATUS_OK			= 0x00,
+	MTHCA_STATUS_INTERNAL		= 0x01,
+	MTHCA_STATUS_BAD_OPCODE		= 0x02,
+	MTHCA_STATUS_BAD_PARAMETER	= 0x03,
+	MTHCA_STATUS_SYSTEM_STATE	= 0x04,
+	MTHCA_STATUS_BAD_OBJECT		= 0x05,
+	MTHCA_STATUS_BUSY		= 0x06,
+	MTHCA_STATUS_DDR		= 0x07,
+	MTHCA_STATUS_OVER_LIMIT		= 0x08,
+	MTHCA_STATUS_OBJECT_STATE	= 0x09,
+	MTHCA_STATUS_BAD_INDEX		= 0x0a,
+	MTHCA_STATUS_BAD_FLASH		= 0x0b,
+	MTHCA_STATUS_QP_STATE		= 0x10,
+	MTHCA_STATUS_BAD_SEGMENT	= 0x20,
+	MTHCA_STATUS_WINDOWS_BOUND	= 0x21,
+	MTHCA_STATUS_NO_CARD_MEMORY	= 0x22,
+	MTHCA_STATUS_MAD_DROPPED	= 0x30,
+	MTHCA_STATUS_CQ_TOO_FULL	= 0x40,
+};
+
+/* Result of a SYS_EN that fails with MTHCA_STATUS_DDR */
+#define MTHCA_DIMM_SYNDROME	GENMASK(9, 6)
+#define MTHCA_DIMM_SOCKET	GENMASK(5, 4)
+
+#endif

@@ -1,0 +1,188 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
+/* Queue pairs and their two work queues. */
+#ifndef MTHCA_QP_H
+#define MTHCA_QP_H
+
+#include "cq.h"
+#include "hw/qp.h"
+#include "srq.h"
+
+/*
+ * A ring of slots that one side fills, under @lock, and the other empties,
+ * under the CQ's lock. They meet only in @head and @tail.
+ */
+struct mthca_wq {
+	struct mthca_shape shape;
+	u64 *wr_ids;
+	struct mthca_record record;
+
+	spinlock_t lock;		/* guards this group, and free slots */
+	bool open;			/* the QP's state allows posting */
+	u32 capacity;			/* the depth if open, otherwise 0 */
+	u32 head;			/* requests posted */
+	u32 next;			/* the slot to fill next */
+	struct mthca_hw_wqe *last;	/* its link will describe that slot */
+
+	u32 tail ____cacheline_aligned_in_smp;	/* requests retired */
+	u32 oldest;			/* slot after the last one retired */
+	struct mthca_cq *cq;
+	struct mthca_qp *qp;
+	struct list_head node;		/* in the CQ's list */
+};
+
+/* What later transitions must repeat or combine */
+struct mthca_qp_settings {
+	u32 access;
+	u8 responder_reads;
+	u8 port;
+	u8 alternate_port;		/* 0 while no such path is loaded */
+	u8 mtu;
+	u8 rnr_retry;
+	u16 pkey_index;
+	u32 qkey;
+};
+
+/* Opcodes of ib_core that any QP here can take lie below this. */
+#define MTHCA_WR_OPCODES	(IB_WR_REG_MR + 1)
+
+/* What lies between a send WQE's header and its data */
+enum mthca_wqe_kind {
+	MTHCA_KIND_INVALID,
+	MTHCA_KIND_PLAIN,
+	MTHCA_KIND_REMOTE,
+	MTHCA_KIND_DATAGRAM,
+	MTHCA_KIND_ATOMIC,
+	MTHCA_KIND_MLX,
+	MTHCA_KIND_NO_INVALIDATE,
+};
+
+struct mthca_send_op {
+	u8 opcode;
+	u8 kind;
+};
+
+struct mthca_qp {
+	struct ib_qp ib;
+	u32 number;			/* the chip's; not 0 or 1 */
+	enum ib_qp_state state;		/* as last known */
+	const struct mthca_send_op *ops;
+	struct mthca_ring ring;
+	struct mthca_srq *srq;
+	u32 max_inline;
+	bool datagram;
+	bool signal_all;
+	__be32 checksum_bits;
+	struct mthca_wq sq, rq;
+
+	u32 psn;			/* QP0 and QP1; under the send lock */
+	struct mthca_backlog *backlog;	/* only with fast registration */
+
+	struct mutex lock;		/* guards transitions and queries */
+	struct mthca_qp_settings settings;
+	u32 uar;
+	struct mthca_mr *user_ring;	/* NULL for the kernel's QPs */
+	struct work_struct prompter;
+	bool migrated;			/* since @settings last took note */
+	bool last_wqe_reported;
+};
+
+static inline struct mthca_qp *to_mthca_qp(struct ib_qp *ibqp)
+{
+	return container_of(ibqp, struct mthca_qp, ib);
+}
+
+static inline struct mthca_qp *mthca_qp_find(struct mthca_dev *dev, u32 number)
+{
+	struct mthca_qp *qp = mthca_table_find(&dev->qps, number);
+
+	return likely(qp && qp->number == number) ? qp : NULL;
+}
+
+static inline bool mthca_is_special(enum ib_qp_type type)
+{
+	return type == IB_QPT_SMI || type == IB_QPT_GSI;
+}
+
+static inline struct mthca_hw_wqe *
+mthca_wqe_at(const struct mthca_qp *qp, const struct mthca_wq *wq, u32 slot)
+{
+	return mthca_buf_at(&qp->ring.buf,
+			    mthca_slot_address(&wq->shape, slot));
+}
+
+/* A Tavor-mode queue need not have a power of two of slots. */
+static inline u32 mthca_wq_after(const struct mthca_wq *wq, u32 slot)
+{
+	return slot + 1 == wq->shape.depth ? 0 : slot + 1;
+}
+
+static inline u32 mthca_wq_room(const struct mthca_wq *wq)
+{
+	/* Pairs with mthca_wq_retire(), which is done with the slots by now. */
+	u32 used = wq->head - smp_load_acquire(&wq->tail);
+
+	return likely(used < wq->capacity) ? wq->capacity - used : 0;
+}
+
+/* How many requests end with @slot, or 0 if that holds none. */
+static inline u32 mthca_wq_span(const struct mthca_wq *wq, u32 slot)
+{
+	u32 earlier = slot - wq->oldest;
+
+	if (slot < wq->oldest)
+		earlier += wq->shape.depth;
+	if (unlikely(slot >= wq->shape.depth ||
+		     earlier >= READ_ONCE(wq->head) - wq->tail))
+		return 0;
+	return earlier + 1;
+}
+
+/* Frees @span requests up to the one in @slot, and returns that one's id. */
+static inline u64 mthca_wq_retire(struct mthca_wq *wq, u32 slot, u32 span)
+{
+	u64 wr_id = wq->wr_ids[slot];
+
+	wq->oldest = slot + 1;
+	/* The id is read before a poster, in mthca_wq_room(), may reuse it. */
+	smp_store_release(&wq->tail, wq->tail + span);
+	return wr_id;
+}
+
+int mthca_special_qps_up(struct mthca_dev *dev);
+void mthca_special_qps_down(struct mthca_dev *dev);
+int mthca_create_qp(struct ib_qp *ibqp, struct ib_qp_init_attr *init,
+		    struct ib_udata *udata);
+int mthca_destroy_qp(struct ib_qp *ibqp, struct ib_udata *udata);
+void mthca_qp_capacities(const struct mthca_qp *qp, struct ib_qp_cap *cap);
+
+int mthca_wqs_create(struct mthca_qp *qp);
+void mthca_wqs_destroy(struct mthca_qp *qp);
+void mthca_wqs_format(struct mthca_qp *qp);
+void mthca_wqs_rewind(struct mthca_qp *qp);
+
+int mthca_modify_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask,
+		    struct ib_udata *udata);
+int mthca_query_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask,
+		   struct ib_qp_init_attr *init);
+void mthca_qp_reset(struct mthca_qp *qp);
+void mthca_qp_prompt(struct work_struct *work);
+
+void mthca_qp_encode(const struct mthca_qp *qp,
+		     const struct mthca_qp_settings *settings,
+		     const struct ib_qp_attr *attr, int mask,
+		     enum ib_qp_state to, struct mthca_hw_qp_context *context);
+int mthca_qp_decode(const struct mthca_qp *qp,
+		    const struct mthca_hw_qp_context *context,
+		    struct ib_qp_attr *attr);
+
+const struct mthca_send_op *mthca_send_ops(enum ib_qp_type type);
+int mthca_tavor_post_send(struct ib_qp *ibqp, const struct ib_send_wr *wr,
+			  const struct ib_send_wr **bad_wr);
+int mthca_memfree_post_send(struct ib_qp *ibqp, const struct ib_send_wr *wr,
+			    const struct ib_send_wr **bad_wr);
+int mthca_tavor_post_recv(struct ib_qp *ibqp, const struct ib_recv_wr *wr,
+			  const struct ib_recv_wr **bad_wr);
+int mthca_memfree_post_recv(struct ib_qp *ibqp, const struct ib_recv_wr *wr,
+			    const struct ib_recv_wr **bad_wr);
+
+#endif

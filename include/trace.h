@@ -1,0 +1,195 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
+/* Tracepoints. They show what the chip was given, not what the caller meant. */
+#undef TRACE_SYSTEM
+#define TRACE_SYSTEM ib_mthca
+
+#if !defined(MTHCA_TRACE_H) || defined(TRACE_HEADER_MULTI_READ)
+#define MTHCA_TRACE_H
+
+#include <linux/tracepoint.h>
+
+#include "qp.h"
+
+/* Every event starts with the card's PCI address, packed into a word. */
+#define mthca_trace_card(dev) \
+	(pci_domain_nr((dev)->pdev->bus) << 16 | pci_dev_id((dev)->pdev))
+#define MTHCA_CARD_FORMAT "%04x:%02x:%02x.%u "
+#define MTHCA_CARD_PARTS						\
+	__entry->card >> 16, __entry->card >> 8 & 0xff,			\
+	__entry->card >> 3 & 0x1f, __entry->card & 7
+
+TRACE_EVENT(mthca_command,
+	TP_PROTO(const struct mthca_dev *dev, const char *name,
+		 const struct mthca_cmd *cmd, int error, u64 nanoseconds),
+	TP_ARGS(dev, name, cmd, error, nanoseconds),
+	TP_STRUCT__entry(
+		__field(u32, card)
+		__array(char, name, 16)
+		__field(u32, modifier)
+		__field(u8, status)
+		__field(int, error)
+		__field(u64, nanoseconds)
+	),
+	TP_fast_assign(
+		__entry->card = mthca_trace_card(dev);
+		strscpy(__entry->name, name, sizeof(__entry->name));
+		__entry->modifier = cmd->modifier;
+		__entry->status = cmd->status;
+		__entry->error = error;
+		__entry->nanoseconds = nanoseconds;
+	),
+	TP_printk(MTHCA_CARD_FORMAT "%s modifier=%#x status=%#x error=%d ns=%llu",
+		  MTHCA_CARD_PARTS, __entry->name, __entry->modifier,
+		  __entry->status, __entry->error, __entry->nanoseconds)
+);
+
+TRACE_EVENT(mthca_event,
+	TP_PROTO(const struct mthca_eq *eq, const struct mthca_hw_eqe *eqe),
+	TP_ARGS(eq, eqe),
+	TP_STRUCT__entry(
+		__field(u32, card)
+		__field(u32, eq)
+		__field(u32, object)
+		__field(u8, type)
+	),
+	TP_fast_assign(
+		__entry->card = mthca_trace_card(eq->dev);
+		__entry->eq = eq->number;
+		__entry->object = be32_to_cpu(eqe->object);
+		__entry->type = eqe->type;
+	),
+	TP_printk(MTHCA_CARD_FORMAT "eq=%u %s object=%#x", MTHCA_CARD_PARTS,
+		  __entry->eq,
+		  __print_symbolic(__entry->type,
+				   { 0x00, "completion" }, { 0x01, "migrated" },
+				   { 0x02, "established" }, { 0x03, "drained" },
+				   { 0x04, "cq-failed" }, { 0x05, "qp-failed" },
+				   { 0x07, "migration-failed" },
+				   { 0x08, "chip-failed" }, { 0x09, "port" },
+				   { 0x0a, "command" }, { 0x0e, "ecc" },
+				   { 0x0f, "overflow" }, { 0x10, "bad-request" },
+				   { 0x11, "bad-access" }, { 0x12, "srq-failed" },
+				   { 0x13, "last-wqe" }, { 0x14, "srq-low" }),
+		  __entry->object)
+);
+
+TRACE_EVENT(mthca_post_send,
+	TP_PROTO(const struct mthca_qp *qp, const struct ib_send_wr *wr,
+		 const struct mthca_hw_wqe *wqe),
+	TP_ARGS(qp, wr, wqe),
+	TP_STRUCT__entry(
+		__field(u32, card)
+		__field(u32, qp)
+		__field(u64, id)
+		__field(u32, opcode)
+		__field(u32, asked)
+		__field(u32, control)
+	),
+	TP_fast_assign(
+		__entry->card = mthca_trace_card(to_mthca(qp->ib.device));
+		__entry->qp = qp->number;
+		__entry->id = wr->wr_id;
+		__entry->opcode = wr->opcode;
+		__entry->asked = wr->send_flags;
+		__entry->control = be32_to_cpu(wqe->control) & 0x3a;
+	),
+	TP_printk(MTHCA_CARD_FORMAT "qp=%#x id=%p %s asked=%s wqe=%s",
+		  MTHCA_CARD_PARTS, __entry->qp, (void *)(long)__entry->id,
+		  __print_symbolic(__entry->opcode,
+				   { 0, "write" }, { 1, "write-imm" },
+				   { 2, "send" }, { 3, "send-imm" },
+				   { 4, "read" }, { 5, "compare-swap" },
+				   { 6, "fetch-add" }, { 7, "invalidate" },
+				   { 9, "send-inv" }, { 0x20, "register" }),
+		  __print_flags(__entry->asked, "|",
+				{ 1, "fence" }, { 2, "signalled" },
+				{ 4, "solicited" }, { 8, "inline" },
+				{ 16, "checksum" }),
+		  __print_flags(__entry->control, "|",
+				{ 8, "signalled" }, { 2, "solicited" },
+				{ 0x30, "checksum" }))
+);
+
+#define MTHCA_TRACE_RECV(name, type)					\
+TRACE_EVENT(name,							\
+	TP_PROTO(const type *queue, const struct ib_recv_wr *wr),	\
+	TP_ARGS(queue, wr),						\
+	TP_STRUCT__entry(						\
+		__field(u32, card)					\
+		__field(u32, queue)					\
+		__field(u64, id)					\
+		__field(int, entries)					\
+	),								\
+	TP_fast_assign(							\
+		__entry->card = mthca_trace_card(to_mthca(queue->ib.device)); \
+		__entry->queue = queue->number;				\
+		__entry->id = wr->wr_id;				\
+		__entry->entries = wr->num_sge;				\
+	),								\
+	TP_printk(MTHCA_CARD_FORMAT "queue=%#x id=%p entries=%d",	\
+		  MTHCA_CARD_PARTS, __entry->queue,			\
+		  (void *)(long)__entry->id, __entry->entries)		\
+)
+
+MTHCA_TRACE_RECV(mthca_post_recv, struct mthca_qp);
+MTHCA_TRACE_RECV(mthca_post_srq_recv, struct mthca_srq);
+
+TRACE_EVENT(mthca_completion,
+	TP_PROTO(const struct mthca_cq *cq, const struct ib_wc *wc),
+	TP_ARGS(cq, wc),
+	TP_STRUCT__entry(
+		__field(u32, card)
+		__field(u32, cq)
+		__field(u64, id)
+		__field(u32, qp)
+		__field(u32, bytes)
+		__field(u8, status)
+		__field(bool, receive)
+	),
+	TP_fast_assign(
+		__entry->card = mthca_trace_card(to_mthca(cq->ib.device));
+		__entry->cq = cq->number;
+		__entry->id = wc->wr_id;
+		__entry->qp = to_mthca_qp(wc->qp)->number;
+		__entry->bytes = wc->byte_len;
+		__entry->status = wc->status;
+		__entry->receive = wc->opcode & IB_WC_RECV;
+	),
+	TP_printk(MTHCA_CARD_FORMAT "cq=%#x qp=%#x id=%p %s bytes=%u: %s",
+		  MTHCA_CARD_PARTS, __entry->cq, __entry->qp,
+		  (void *)(long)__entry->id,
+		  __entry->receive ? "receive" : "send", __entry->bytes,
+		  ib_wc_status_msg(__entry->status))
+);
+
+TRACE_EVENT(mthca_arm,
+	TP_PROTO(const struct mthca_cq *cq, u32 flags, bool missed),
+	TP_ARGS(cq, flags, missed),
+	TP_STRUCT__entry(
+		__field(u32, card)
+		__field(u32, cq)
+		__field(u32, consumer)
+		__field(u32, flags)
+		__field(bool, missed)
+	),
+	TP_fast_assign(
+		__entry->card = mthca_trace_card(to_mthca(cq->ib.device));
+		__entry->cq = cq->number;
+		__entry->consumer = cq->consumer;
+		__entry->flags = flags;
+		__entry->missed = missed;
+	),
+	TP_printk(MTHCA_CARD_FORMAT "cq=%#x %s consumer=%u missed=%d",
+		  MTHCA_CARD_PARTS, __entry->cq,
+		  __print_flags(__entry->flags, "|", { 1, "solicited" },
+				{ 2, "next" }, { 4, "report-missed" }),
+		  __entry->consumer, __entry->missed)
+);
+
+#endif
+
+#undef TRACE_INCLUDE_PATH
+#define TRACE_INCLUDE_PATH .
+#undef TRACE_INCLUDE_FILE
+#define TRACE_INCLUDE_FILE trace
+#include <trace/define_trace.h>

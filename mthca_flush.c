@@ -1,0 +1,115 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+/*
+ * Standing in for a halted chip, so that kernel consumers can drain their
+ * queues and let go: polling makes up a flush for each outstanding request,
+ * and a work item raises the events that the chip would have.
+ */
+
+#include "qp.h"
+#include "trace.h"
+
+struct ib_wc *mthca_flush_poll(struct mthca_cq *cq, struct ib_wc *wc,
+			       const struct ib_wc *end)
+{
+	struct mthca_wq *wq;
+
+	lockdep_assert_held(&cq->lock);
+	list_for_each_entry(wq, &cq->queues, node) {
+		/* Pairs with the posters, who store a request's id first. */
+		u32 head = smp_load_acquire(&wq->head);
+
+		for (; wc < end && wq->tail != head; wc++) {
+			*wc = (struct ib_wc){
+				.wr_id = mthca_wq_retire(wq, wq->oldest %
+							 wq->shape.depth, 1),
+				.status = IB_WC_WR_FLUSH_ERR,
+				.opcode = wq == &wq->qp->sq ? IB_WC_SEND :
+							      IB_WC_RECV,
+				.qp = &wq->qp->ib,
+			};
+			mthca_count(to_mthca(cq->ib.device),
+				    MTHCA_COUNT_FLUSH_ERRORS);
+			trace_mthca_completion(cq, wc);
+		}
+	}
+	return wc;
+}
+
+static void mthca_flush_qp(void *object)
+{
+	struct mthca_qp *qp = object;
+	struct ib_event event = {
+		.device = qp->ib.device,
+		.element.qp = &qp->ib,
+		.event = IB_EVENT_QP_LAST_WQE_REACHED,
+	};
+
+	if (qp->user_ring || !qp->srq || qp->last_wqe_reported ||
+	    READ_ONCE(qp->state) != IB_QPS_ERR)
+		return;
+	qp->last_wqe_reported = true;
+	if (qp->ib.event_handler)
+		qp->ib.event_handler(&event, qp->ib.qp_context);
+}
+
+static void mthca_flush_cq(void *object)
+{
+	struct mthca_cq *cq = object;
+
+	if (!READ_ONCE(cq->armed) || !cq->ib.comp_handler || !mthca_cq_pending(cq))
+		return;
+	WRITE_ONCE(cq->armed, false);
+	cq->ib.comp_handler(&cq->ib, cq->ib.cq_context);
+}
+
+static void mthca_flush_table(struct mthca_table *table, void (*visit)(void *))
+{
+	for (u32 index = 0; index <= table->mask; index++) {
+		void *object;
+
+		if (!READ_ONCE(table->leaves[index / MTHCA_TABLE_LEAF_SLOTS])) {
+			index += MTHCA_TABLE_LEAF_SLOTS - 1;
+			continue;
+		}
+		object = mthca_table_find(table, index);
+		if (!object)
+			continue;
+
+		/* As in an interrupt: handlers raise softirqs that must run. */
+		local_bh_disable();
+		local_irq_disable();
+		visit(object);
+		local_irq_enable();
+		local_bh_enable();
+	}
+}
+
+static void mthca_flush_notify(struct work_struct *work)
+{
+	struct mthca_dev *dev = container_of(work, struct mthca_dev, flusher);
+
+	/* The lock makes mthca_eq_sync() wait for us as for an interrupt. */
+	guard(mutex)(&dev->events.lock);
+	if (!READ_ONCE(dev->halted) || !dev->events.consumers)
+		return;
+	mthca_flush_table(&dev->qps, mthca_flush_qp);
+	mthca_flush_table(&dev->cqs, mthca_flush_cq);
+}
+
+/* For after any post, arm or transition that a failed chip did not see */
+void mthca_flush_kick(struct mthca_dev *dev)
+{
+	queue_work(dev->card->work_queue, &dev->flusher);
+}
+
+/* Says whether there can be consumers, and with them tables to look at. */
+void mthca_flush_enable(struct mthca_dev *dev, bool consumers)
+{
+	guard(mutex)(&dev->events.lock);
+	dev->events.consumers = consumers;
+}
+
+void mthca_flush_init(struct mthca_dev *dev)
+{
+	INIT_WORK(&dev->flusher, mthca_flush_notify);
+}

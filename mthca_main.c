@@ -1,0 +1,157 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+/* The module, and the PCI driver: every callback starts or stops a card. */
+
+#define pr_fmt(format) KBUILD_MODNAME ": " format
+
+#include <linux/module.h>
+
+#include "dev.h"
+
+MODULE_DESCRIPTION("Mellanox InfiniHost InfiniBand driver");
+MODULE_LICENSE("Dual BSD/GPL");
+MODULE_VERSION(MTHCA_VERSION);
+
+enum {
+	MTHCA_TAVOR,
+	MTHCA_ARBEL_COMPAT,
+	MTHCA_ARBEL,
+	MTHCA_SINAI,
+};
+
+static const struct mthca_chip mthca_chips[] = {
+	[MTHCA_TAVOR] = {
+		.type = "MT23108",
+		.newest_firmware = MTHCA_FW_VERSION(3, 5, 0),
+		.pcix = true,
+	},
+	[MTHCA_ARBEL_COMPAT] = {
+		.type = "MT25208 (MT23108 compat mode)",
+		.newest_firmware = MTHCA_FW_VERSION(4, 8, 200),
+	},
+	[MTHCA_ARBEL] = {
+		.type = "MT25208",
+		.newest_firmware = MTHCA_FW_VERSION(5, 3, 0),
+		.memfree = true,
+	},
+	[MTHCA_SINAI] = {
+		.type = "MT25204",
+		.newest_firmware = MTHCA_FW_VERSION(1, 2, 0),
+		.memfree = true,
+		.sinai = true,
+	},
+};
+
+#define MTHCA_BOTH_VENDORS(device, chip)				\
+	{ PCI_VDEVICE(MELLANOX, PCI_DEVICE_ID_MELLANOX_##device), (chip) }, \
+	{ PCI_VDEVICE(TOPSPIN, PCI_DEVICE_ID_MELLANOX_##device), (chip) }
+
+static const struct pci_device_id mthca_ids[] = {
+	MTHCA_BOTH_VENDORS(TAVOR, MTHCA_TAVOR),
+	MTHCA_BOTH_VENDORS(ARBEL_COMPAT, MTHCA_ARBEL_COMPAT),
+	MTHCA_BOTH_VENDORS(ARBEL, MTHCA_ARBEL),
+	MTHCA_BOTH_VENDORS(SINAI, MTHCA_SINAI),
+	MTHCA_BOTH_VENDORS(SINAI_OLD, MTHCA_SINAI),
+	{}
+};
+MODULE_DEVICE_TABLE(pci, mthca_ids);
+
+static int mthca_probe(struct pci_dev *pdev, const struct pci_device_id *id)
+{
+	struct mthca_card *card;
+	int err;
+
+	/* IDs that were added through sysfs bring their own driver_data. */
+	if (id->driver_data >= ARRAY_SIZE(mthca_chips))
+		return -ENODEV;
+
+	pr_info_once("Mellanox InfiniBand HCA driver v" MTHCA_VERSION "\n");
+	pr_info("Initializing %s\n", pci_name(pdev));
+
+	card = devm_kzalloc(&pdev->dev, sizeof(*card), GFP_KERNEL);
+	if (!card)
+		return -ENOMEM;
+	card->pdev = pdev;
+	card->chip = &mthca_chips[id->driver_data];
+	pci_set_drvdata(pdev, card);
+
+	err = mthca_pci_claim(card);
+	if (err)
+		return err;
+	err = mthca_card_init(card);
+	if (err)
+		return err;
+	return mthca_card_start(card);
+}
+
+static void mthca_stop(struct pci_dev *pdev)
+{
+	mthca_card_stop(pci_get_drvdata(pdev), NULL);
+}
+
+static void mthca_resume(struct pci_dev *pdev)
+{
+	mthca_card_resume(pci_get_drvdata(pdev));
+}
+
+static int mthca_pm_suspend(struct device *device)
+{
+	mthca_stop(to_pci_dev(device));
+	return 0;
+}
+
+static int mthca_pm_resume(struct device *device)
+{
+	mthca_resume(to_pci_dev(device));
+	return 0;
+}
+
+static DEFINE_SIMPLE_DEV_PM_OPS(mthca_pm, mthca_pm_suspend, mthca_pm_resume);
+
+/* Even a non-fatal error has lost a transaction: a doorbell, for all we know. */
+static pci_ers_result_t mthca_error_detected(struct pci_dev *pdev,
+					     pci_channel_state_t state)
+{
+	mthca_card_stop(pci_get_drvdata(pdev), "The bus reports an error");
+	if (state == pci_channel_io_perm_failure)
+		return PCI_ERS_RESULT_DISCONNECT;
+	return PCI_ERS_RESULT_NEED_RESET;
+}
+
+static pci_ers_result_t mthca_slot_reset(struct pci_dev *pdev)
+{
+	pci_restore_state(pdev);
+	/* Restoring uses the saved state up, and there may be a next time. */
+	pci_save_state(pdev);
+	return PCI_ERS_RESULT_RECOVERED;
+}
+
+static const struct pci_error_handlers mthca_error_handlers = {
+	.error_detected = mthca_error_detected,
+	.slot_reset = mthca_slot_reset,
+	.resume = mthca_resume,
+	.reset_prepare = mthca_stop,
+	.reset_done = mthca_resume,
+};
+
+static struct pci_driver mthca_driver = {
+	.name = MTHCA_NAME,
+	.id_table = mthca_ids,
+	.probe = mthca_probe,
+	.remove = mthca_stop,
+	.shutdown = mthca_stop,
+	.driver.pm = pm_sleep_ptr(&mthca_pm),
+	.err_handler = &mthca_error_handlers,
+};
+
+static int __init mthca_module_init(void)
+{
+	mthca_params_correct(&mthca_params.sizes);
+	return pci_register_driver(&mthca_driver);
+}
+module_init(mthca_module_init);
+
+static void __exit mthca_module_exit(void)
+{
+	pci_unregister_driver(&mthca_driver);
+}
+module_exit(mthca_module_exit);

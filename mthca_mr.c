@@ -1,0 +1,192 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+/* Memory regions: the kernel's untranslated ones, and those of processes. */
+
+#include <linux/swiotlb.h>
+#include <rdma/ib_umem.h>
+
+#include "fast_reg.h"
+#include "mr.h"
+
+static struct ib_mr *mthca_mr_activate(struct ib_pd *pd, struct mthca_mr *mr,
+				       struct mthca_region *region)
+{
+	int err;
+
+	region->pd = mthca_pd_number(pd);
+	err = mthca_mkey_create(to_mthca(pd->device), &mr->mkey, region);
+	if (err)
+		return ERR_PTR(err);
+	mr->pd = region->pd;
+	mr->ib.lkey = mr->mkey.key;
+	mr->ib.rkey = mr->mkey.key;
+	return &mr->ib;
+}
+
+struct ib_mr *mthca_get_dma_mr(struct ib_pd *pd, int access)
+{
+	struct mthca_region region = { .length = U64_MAX, .access = access };
+	struct mthca_mr *mr = kzalloc(sizeof(*mr), GFP_KERNEL);
+	struct ib_mr *ibmr;
+
+	if (!mr)
+		return ERR_PTR(-ENOMEM);
+	ibmr = mthca_mr_activate(pd, mr, &region);
+	if (IS_ERR(ibmr))
+		kfree(mr);
+	return ibmr;
+}
+
+/* Writes the address of each page of the region, however large those are. */
+static int mthca_mr_translate(struct mthca_dev *dev, struct mthca_mr *mr,
+			      const struct mthca_region *region)
+{
+	struct sg_table *table = &mr->umem->sgt_append.sgt;
+	u64 size = BIT_ULL(region->page_shift);
+	u64 left = ((region->start & (size - 1)) + region->length + size - 1) >>
+		   region->page_shift;
+	struct mthca_mtt_writer writer;
+	struct scatterlist *sg;
+	int i, err;
+
+	err = mthca_mtt_begin(dev, &mr->mkey.mtt, left, &writer);
+	if (err)
+		return err;
+
+	for_each_sgtable_dma_sg(table, sg, i) {
+		u64 page = sg_dma_address(sg), end = page + sg_dma_len(sg);
+
+		/* A later piece that starts within a page continues that page. */
+		page = i ? ALIGN(page, size) : ALIGN_DOWN(page, size);
+		for (; page < end && left; page += size, left--)
+			mthca_mtt_add(&writer, page);
+	}
+	return mthca_mtt_end(&mr->mkey.mtt, &writer);
+}
+
+static struct ib_mr *mthca_mr_register(struct ib_pd *pd, struct mthca_mr *mr,
+				       struct mthca_region *region)
+{
+	struct mthca_dev *dev = to_mthca(pd->device);
+	unsigned long sizes = READ_ONCE(mthca_params.large_pages) ?
+		GENMASK(MTHCA_MTT_MAX_PAGE_SHIFT, PAGE_SHIFT) : PAGE_SIZE;
+	unsigned long size = ib_umem_find_best_pgsz(mr->umem, sizes, region->start);
+	int err;
+
+	if (!size)
+		return ERR_PTR(mthca_refuse(dev, -EINVAL, "a region and its I/O address must start at the same offset in a page"));
+	region->page_shift = __ffs(size);
+
+	err = mthca_mr_translate(dev, mr, region);
+	return err ? ERR_PTR(err) : mthca_mr_activate(pd, mr, region);
+}
+
+/* The driver data holds only a hint that means nothing on today's hosts. */
+struct ib_mr *mthca_reg_user_mr(struct ib_pd *pd, u64 start, u64 length,
+				u64 iova, int access, struct ib_udata *udata)
+{
+	struct mthca_region region = {
+		.start = iova,
+		.length = length,
+		.access = access,
+	};
+	struct mthca_dev *dev = to_mthca(pd->device);
+	struct ib_mr *ibmr;
+	struct mthca_mr *mr;
+
+	if (!length || iova + (length - 1) < iova)
+		return ERR_PTR(mthca_refuse(dev, -EINVAL, "a region is empty, or wraps"));
+	if (is_swiotlb_force_bounce(&dev->pdev->dev)) {
+		mthca_complain(dev, "Processes cannot share memory with the card through bounce buffers; boot without swiotlb=force\n");
+		return ERR_PTR(-EOPNOTSUPP);
+	}
+
+	mr = kzalloc(sizeof(*mr), GFP_KERNEL);
+	if (!mr)
+		return ERR_PTR(-ENOMEM);
+	mr->umem = ib_umem_get(pd->device, start, length, access);
+	ibmr = IS_ERR(mr->umem) ? ERR_CAST(mr->umem) :
+				  mthca_mr_register(pd, mr, &region);
+	if (IS_ERR(ibmr)) {
+		if (!IS_ERR(mr->umem))
+			ib_umem_release(mr->umem);
+		kfree(mr);
+		return ibmr;
+	}
+
+	/* Only a region that starts at 0 can hold a queue. */
+	if (udata && !iova) {
+		mr->context = mthca_udata_context(udata);
+		mr->writable = access & IB_ACCESS_LOCAL_WRITE;
+		guard(mutex)(&mr->context->lock);
+		list_add(&mr->node, &mr->context->regions);
+	}
+	return ibmr;
+}
+
+/**
+ * mthca_mr_hold() - check where a process says that a queue is, and pin that
+ * @context: the process's context
+ * @ring: its claim
+ *
+ * The chip trusts a queue's key and PD. Unchecked, or free to be reused, they
+ * could aim it at another process's memory.
+ *
+ * Return: the region, for mthca_mr_unhold(), or an error.
+ */
+struct mthca_mr *mthca_mr_hold(struct mthca_ucontext *context,
+			       const struct mthca_user_ring *ring)
+{
+	struct mthca_mr *mr;
+
+	guard(mutex)(&context->lock);
+	list_for_each_entry(mr, &context->regions, node) {
+		if (mr->mkey.key != ring->lkey)
+			continue;
+		if (mr->pd != ring->pd || mr->umem->length < ring->size ||
+		    (ring->access & IB_ACCESS_LOCAL_WRITE && !mr->writable))
+			break;
+		mr->queues++;
+		return mr;
+	}
+	return ERR_PTR(mthca_refuse(to_mthca(context->ib.device), -EINVAL,
+				    "key %#x is not the caller's region in PD %u for a queue of %zu bytes",
+				    ring->lkey, ring->pd, ring->size));
+}
+
+/* Also takes NULL. */
+void mthca_mr_unhold(struct mthca_mr *mr)
+{
+	if (!mr)
+		return;
+	guard(mutex)(&mr->context->lock);
+	mr->queues--;
+}
+
+static int mthca_mr_unlist(struct mthca_dev *dev, struct mthca_mr *mr)
+{
+	guard(mutex)(&mr->context->lock);
+	if (mr->queues)
+		return mthca_refuse(dev, -EBUSY, "region %#x still holds a queue",
+				    mr->mkey.key);
+	list_del(&mr->node);
+	return 0;
+}
+
+int mthca_dereg_mr(struct ib_mr *ibmr, struct ib_udata *udata)
+{
+	struct mthca_dev *dev = to_mthca(ibmr->device);
+	struct mthca_mr *mr = to_mthca_mr(ibmr);
+
+	if (ibmr->type == IB_MR_TYPE_MEM_REG) {
+		mthca_free_fast_mr(ibmr);
+		return 0;
+	}
+	/* When a process exits, ib_core tries again after the queues. */
+	if (mr->context && mthca_mr_unlist(dev, mr))
+		return -EBUSY;
+
+	mthca_mkey_destroy(dev, &mr->mkey);
+	ib_umem_release(mr->umem);
+	kfree(mr);
+	return 0;
+}

@@ -1,0 +1,270 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+/* What ib_core sees: the device's attributes, its operations, its sysfs files. */
+
+#include <rdma/mthca-abi.h>
+
+#include "ah.h"
+#include "fast_reg.h"
+#include "mr.h"
+
+static u64 mthca_capabilities(const struct mthca_dev *dev)
+{
+	static const struct {
+		u32 flag;
+		u64 capability;
+	} optional[] = {
+		{ MTHCA_CAN_COUNT_BAD_PKEYS, IB_DEVICE_BAD_PKEY_CNTR },
+		{ MTHCA_CAN_COUNT_BAD_QKEYS, IB_DEVICE_BAD_QKEY_CNTR },
+		{ MTHCA_CAN_MIGRATE, IB_DEVICE_AUTO_PATH_MIG },
+		{ MTHCA_CAN_RAW_MULTICAST, IB_DEVICE_RAW_MULTI },
+		{ MTHCA_CAN_CHECK_AV_PORT, IB_DEVICE_UD_AV_PORT_ENFORCE },
+		{ MTHCA_CAN_CHECKSUM, IB_DEVICE_UD_IP_CSUM },
+	};
+	u64 capabilities = IB_DEVICE_SYS_IMAGE_GUID | IB_DEVICE_PORT_ACTIVE_EVENT |
+			   IB_DEVICE_RC_RNR_NAK_GEN | IB_DEVICE_CHANGE_PHY_PORT;
+
+	for (int i = 0; i < ARRAY_SIZE(optional); i++)
+		if (dev->limits.flags & optional[i].flag)
+			capabilities |= optional[i].capability;
+	if (dev->fast_reg)
+		capabilities |= IB_DEVICE_MEM_MGT_EXTENSIONS;
+	return capabilities;
+}
+
+static u32 mthca_usable(struct mthca_dev *dev, enum mthca_area_id id)
+{
+	return mthca_area(dev, id)->count - mthca_area(dev, id)->reserved;
+}
+
+static int mthca_query_device(struct ib_device *ibdev,
+			      struct ib_device_attr *attr,
+			      struct ib_udata *udata)
+{
+	struct mthca_dev *dev = to_mthca(ibdev);
+	const struct mthca_limits *limits = &dev->limits;
+	u32 groups = mthca_area(dev, MTHCA_AREA_GROUP)->count;
+	u32 qps = dev->qps.pool.size - dev->layout.first_special_qp -
+		  MTHCA_SPECIAL_QPS;
+
+	if (udata && (udata->inlen || udata->outlen))
+		return mthca_refuse(dev, -EINVAL, "a device query takes no driver data");
+
+	*attr = (struct ib_device_attr){
+		.fw_ver = dev->fw.version,
+		.sys_image_guid = dev->node.system_guid,
+		.vendor_id = dev->node.vendor,
+		.vendor_part_id = dev->node.device,
+		.hw_ver = dev->node.revision,
+		.device_cap_flags = mthca_capabilities(dev),
+		.atomic_cap = limits->flags & MTHCA_CAN_ATOMICS ? IB_ATOMIC_HCA :
+								  IB_ATOMIC_NONE,
+		.max_pkeys = limits->pkeys,
+		.local_ca_ack_delay = limits->ack_delay,
+
+		.max_pd = MTHCA_PDS - limits->reserved_pds,
+		.max_mr = mthca_usable(dev, MTHCA_AREA_MPT),
+		.max_mr_size = U64_MAX,
+		.page_size_cap = limits->page_sizes,
+		.max_fast_reg_page_list_len = dev->fast_reg ? MTHCA_FAST_MR_PAGES : 0,
+
+		.max_cq = dev->events.max_cqs,
+		.max_cqe = limits->max_cqes,
+		.max_srq = mthca_usable(dev, MTHCA_AREA_SRQ),
+		.max_srq_wr = limits->max_srq_wqes,
+		.max_srq_sge = limits->max_srq_sge,
+
+		.max_qp = qps,
+		.max_qp_wr = limits->max_wqes,
+		.max_send_sge = limits->max_sge,
+		.max_recv_sge = limits->max_sge,
+		.max_sge_rd = limits->max_sge,
+		.max_qp_init_rd_atom = limits->max_requester_reads,
+		.max_qp_rd_atom = dev->layout.reads_per_qp,
+		.max_res_rd_atom = dev->layout.reads_per_qp * qps,
+
+		.max_mcast_grp = groups,
+		.max_mcast_qp_attach = MTHCA_GROUP_MEMBERS,
+		.max_total_mcast_qp_attach = groups * MTHCA_GROUP_MEMBERS,
+	};
+	return 0;
+}
+
+static int mthca_modify_device(struct ib_device *ibdev, int mask,
+			       struct ib_device_modify *change)
+{
+	if (mask & ~IB_DEVICE_MODIFY_NODE_DESC)
+		return -EOPNOTSUPP;
+
+	guard(mutex)(&to_mthca(ibdev)->description_lock);
+	if (mask)
+		memcpy(ibdev->node_desc, change->node_desc, sizeof(ibdev->node_desc));
+	return 0;
+}
+
+static int mthca_port_immutable(struct ib_device *ibdev, u32 number,
+				struct ib_port_immutable *port)
+{
+	const struct mthca_limits *limits = &to_mthca(ibdev)->limits;
+
+	*port = (struct ib_port_immutable){
+		.core_cap_flags = RDMA_CORE_PORT_IBA_IB,
+		.max_mad_size = IB_MGMT_MAD_SIZE,
+		.gid_tbl_len = limits->gids,
+		.pkey_tbl_len = limits->pkeys,
+	};
+	return 0;
+}
+
+static void mthca_firmware_string(struct ib_device *ibdev, char *text)
+{
+	snprintf(text, IB_FW_VERSION_NAME_MAX, MTHCA_FW_FORMAT,
+		 MTHCA_FW_PARTS(to_mthca(ibdev)->fw.version));
+}
+
+/* Having this operation is what lets a card go while processes hold it. */
+static void mthca_disassociate(struct ib_ucontext *context)
+{
+}
+
+#define MTHCA_SYSFS(name, format, value)				\
+static ssize_t name##_show(struct device *device,			\
+			   struct device_attribute *attr, char *text)	\
+{									\
+	struct mthca_dev *dev =						\
+		rdma_device_to_drv_device(device, struct mthca_dev, ib); \
+									\
+	return sysfs_emit(text, format "\n", value);			\
+}									\
+static DEVICE_ATTR_RO(name)
+
+MTHCA_SYSFS(hca_type, "%s", dev->card->chip->type);
+MTHCA_SYSFS(board_id, "%s", dev->adapter.board_id);
+MTHCA_SYSFS(hw_rev, "%x",
+	    dev->memfree ? dev->node.revision : dev->adapter.revision);
+
+static struct attribute *mthca_attributes[] = {
+	&dev_attr_hca_type.attr,
+	&dev_attr_board_id.attr,
+	&dev_attr_hw_rev.attr,
+	NULL
+};
+
+static const struct attribute_group mthca_group = { .attrs = mthca_attributes };
+
+MTHCA_COMPAT_VERBS
+
+static const struct ib_device_ops mthca_common_ops = {
+	.owner = THIS_MODULE,
+	.driver_id = RDMA_DRIVER_MTHCA,
+	.uverbs_abi_ver = MTHCA_UVERBS_ABI_VERSION,
+	.uverbs_no_driver_id_binding = true,
+
+	.device_group = &mthca_group,
+	.query_device = mthca_query_device,
+	.modify_device = mthca_modify_device,
+	.get_dev_fw_str = mthca_firmware_string,
+
+	.get_port_immutable = mthca_port_immutable,
+	.query_port = mthca_query_port,
+	.modify_port = mthca_modify_port,
+	.query_pkey = mthca_query_pkey,
+	.query_gid = mthca_query_gid,
+	.process_mad = mthca_process_mad,
+
+	INIT_RDMA_OBJ_SIZE(ib_ucontext, mthca_ucontext, ib),
+	.alloc_ucontext = mthca_alloc_ucontext,
+	.mmap = mthca_mmap,
+	.disassociate_ucontext = mthca_disassociate,
+	.dealloc_ucontext = mthca_dealloc_ucontext,
+
+	INIT_RDMA_OBJ_SIZE(ib_pd, mthca_pd, ib),
+	.alloc_pd = mthca_alloc_pd,
+	.dealloc_pd = mthca_dealloc_pd,
+
+	.get_dma_mr = mthca_get_dma_mr,
+	.dereg_mr = mthca_dereg_mr,
+
+	INIT_RDMA_OBJ_SIZE(ib_cq, mthca_cq, ib),
+	.destroy_cq = mthca_destroy_cq,
+
+	INIT_RDMA_OBJ_SIZE(ib_qp, mthca_qp, ib),
+	.create_qp = mthca_create_qp,
+	.modify_qp = mthca_modify_qp,
+	.query_qp = mthca_query_qp,
+	.attach_mcast = mthca_attach_mcast,
+	.detach_mcast = mthca_detach_mcast,
+	.destroy_qp = mthca_destroy_qp,
+
+	INIT_RDMA_OBJ_SIZE(ib_ah, mthca_ah, ib),
+	.create_ah = mthca_create_ah,
+	.query_ah = mthca_query_ah,
+	.destroy_ah = mthca_destroy_ah,
+
+	/* create_cq, resize_cq and reg_user_mr, whose signatures vary */
+	MTHCA_COMPAT_OPS
+};
+
+static const struct ib_device_ops mthca_srq_ops = {
+	INIT_RDMA_OBJ_SIZE(ib_srq, mthca_srq, ib),
+	.create_srq = mthca_create_srq,
+	.modify_srq = mthca_modify_srq,
+	.query_srq = mthca_query_srq,
+	.destroy_srq = mthca_destroy_srq,
+};
+
+static const struct ib_device_ops mthca_tavor_ops = {
+	.post_send = mthca_tavor_post_send,
+	.post_recv = mthca_tavor_post_recv,
+	.post_srq_recv = mthca_tavor_post_srq,
+	.poll_cq = mthca_tavor_poll_cq,
+	.req_notify_cq = mthca_tavor_arm_cq,
+};
+
+static const struct ib_device_ops mthca_memfree_ops = {
+	.post_send = mthca_memfree_post_send,
+	.post_recv = mthca_memfree_post_recv,
+	.post_srq_recv = mthca_memfree_post_srq,
+	.poll_cq = mthca_memfree_poll_cq,
+	.req_notify_cq = mthca_memfree_arm_cq,
+};
+
+static const struct ib_device_ops mthca_fast_reg_ops = {
+	.alloc_mr = mthca_alloc_mr,
+	.map_mr_sg = mthca_map_mr_sg,
+	.post_send = mthca_fast_reg_post_send,
+	.poll_cq = mthca_fast_reg_poll_cq,
+};
+
+int mthca_verbs_up(struct mthca_dev *dev)
+{
+	struct ib_device *ibdev = &dev->ib;
+	int err;
+
+	ibdev->node_type = RDMA_NODE_IB_CA;
+	ibdev->node_guid = dev->node.guid;
+	ibdev->phys_port_cnt = dev->limits.ports;
+	ibdev->num_comp_vectors = mthca_comp_vectors(&dev->events);
+	ibdev->dev.parent = &dev->pdev->dev;
+
+	/* The first table to name an operation wins. */
+	ib_set_device_ops(ibdev, &mthca_common_ops);
+	ib_set_device_ops(ibdev, &mthca_stats_ops);
+	if (dev->limits.flags & MTHCA_CAN_SRQ)
+		ib_set_device_ops(ibdev, &mthca_srq_ops);
+	if (dev->fast_reg)
+		ib_set_device_ops(ibdev, &mthca_fast_reg_ops);
+	ib_set_device_ops(ibdev, dev->memfree ? &mthca_memfree_ops :
+						&mthca_tavor_ops);
+
+	mthca_flush_enable(dev, true);
+	err = ib_register_device(ibdev, "mthca%d", &dev->pdev->dev);
+	if (err)
+		mthca_flush_enable(dev, false);
+	return err;
+}
+
+void mthca_verbs_down(struct mthca_dev *dev)
+{
+	ib_unregister_device(&dev->ib);
+	mthca_flush_enable(dev, false);
+}
