@@ -242,8 +242,10 @@ int mthca_map_mr_sg(struct ib_mr *ibmr, struct scatterlist *sg, int count,
 	return ib_sg_to_pages(ibmr, sg, count, offset, mthca_note_page);
 }
 
+/* Firmware sees the region once, empty; from then on it is the CPU's. */
 static int mthca_fast_mr_reserve(struct mthca_dev *dev, struct mthca_fast_mr *mr)
 {
+	struct mthca_region empty = { .pd = mr->pd, .page_shift = PAGE_SHIFT };
 	u32 entries = mthca_entries_per_mr(dev);
 	int first = mthca_pool_get_run(&dev->mpts, entries, entries);
 	int err;
@@ -252,12 +254,16 @@ static int mthca_fast_mr_reserve(struct mthca_dev *dev, struct mthca_fast_mr *mr
 		mthca_complain(dev, "No keys left for fast registration; use fewer or shorter queues, or raise num_mpt\n");
 		return first;
 	}
-	err = mthca_icm_get(dev, MTHCA_AREA_MPT, first, entries);
+	err = mthca_mkey_activate(dev, &mr->mkey, &empty, first);
 	if (err) {
 		mthca_pool_put_run(&dev->mpts, first, entries);
 		return err;
 	}
-	mr->mkey.key = mthca_key_make(dev, first);
+
+	spin_lock_irq(&mr->lock);
+	mr->valid = true;
+	mthca_withdraw(dev, mr);
+	spin_unlock_irq(&mr->lock);
 	return 0;
 }
 
@@ -266,7 +272,11 @@ static void mthca_fast_mr_unreserve(struct mthca_dev *dev,
 {
 	u32 first = mthca_first_entry(dev, mr->mkey.key);
 
-	mthca_icm_put(dev, MTHCA_AREA_MPT, first, mthca_entries_per_mr(dev));
+	/* Until the key is dead, its invalidation must find the ticket. */
+	mthca_key_sync(dev, mr->ticket);
+	xa_erase(&dev->fast_mrs, first);
+
+	mthca_icm_put(dev, MTHCA_AREA_MPT, first, 1);
 	mthca_pool_put_run(&dev->mpts, first, mthca_entries_per_mr(dev));
 }
 
@@ -333,10 +343,6 @@ void mthca_free_fast_mr(struct ib_mr *ibmr)
 	mthca_withdraw(dev, mr);
 	mr->freed = true;
 	spin_unlock_irq(&mr->lock);
-
-	/* Until the key is dead, its invalidation must find the ticket. */
-	mthca_key_sync(dev, mr->ticket);
-	xa_erase(&dev->fast_mrs, mthca_first_entry(dev, mr->mkey.key));
 
 	mthca_fast_mr_unreserve(dev, mr);
 	mthca_mtt_free(dev, &mr->mkey.mtt);

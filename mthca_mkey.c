@@ -75,8 +75,9 @@ void mthca_mpt_encode(struct mthca_dev *dev, struct mthca_hw_mpt *mpt,
 	};
 }
 
-static int mthca_mkey_activate(struct mthca_dev *dev, struct mthca_mkey *mkey,
-			       const struct mthca_region *region, u32 index)
+/* Gives the chip entry @index, with context memory behind it, under a new key. */
+int mthca_mkey_activate(struct mthca_dev *dev, struct mthca_mkey *mkey,
+			const struct mthca_region *region, u32 index)
 {
 	struct mthca_hw_mpt mpt;
 	int err = mthca_icm_get(dev, MTHCA_AREA_MPT, index, 1);

@@ -93,8 +93,9 @@ struct ib_mr *mthca_reg_user_mr(struct ib_pd *pd, u64 start, u64 length,
 	struct ib_mr *ibmr;
 	struct mthca_mr *mr;
 
-	if (!length || iova + (length - 1) < iova)
-		return ERR_PTR(mthca_refuse(dev, -EINVAL, "a region is empty, or wraps"));
+	if (!length || length > SIZE_MAX || start > ULONG_MAX ||
+	    iova + (length - 1) < iova)
+		return ERR_PTR(mthca_refuse(dev, -EINVAL, "a region is empty, or exceeds the address space"));
 	if (is_swiotlb_force_bounce(&dev->pdev->dev)) {
 		mthca_complain(dev, "Processes cannot share memory with the card through bounce buffers; boot without swiotlb=force\n");
 		return ERR_PTR(-EOPNOTSUPP);

@@ -66,6 +66,8 @@ u32 mthca_key_index(struct mthca_dev *dev, u32 key);
 void mthca_mpt_encode(struct mthca_dev *dev, struct mthca_hw_mpt *mpt,
 		      const struct mthca_mkey *mkey,
 		      const struct mthca_region *region);
+int mthca_mkey_activate(struct mthca_dev *dev, struct mthca_mkey *mkey,
+			const struct mthca_region *region, u32 index);
 int mthca_mkey_create(struct mthca_dev *dev, struct mthca_mkey *mkey,
 		      const struct mthca_region *region);
 void mthca_mkey_destroy(struct mthca_dev *dev, struct mthca_mkey *mkey);
