@@ -79,10 +79,11 @@ def node1(cluster):
 
 
 def describe(config):
+    """Name a config in the characters that pytest's -k accepts, as in driver:new/stock."""
     changes = [field.name if value is True else f"{field.name}={value}"
                for field in dataclasses.fields(config)
                if (value := getattr(config, field.name)) != field.default]
-    return "-".join(changes).replace(" ", "-") or "new"
+    return "-".join(changes).translate(str.maketrans(" =,", "-:/")) or "new"
 
 
 def pytest_generate_tests(metafunc):
