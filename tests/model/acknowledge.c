@@ -36,10 +36,11 @@ void requester_await_ack(struct qp *qp)
 {
 	struct requester *requester = &qp->requester;
 
-	if (qp->service == SERVICE_RC && qp->path.ack_timeout && !timer_running(&requester->timer) &&
+	if (qp->service == SERVICE_RC && qp->path.ack_timeout &&
+	    !timer_running(&requester->timer) &&
 	    requester->next_psn != requester->unacknowledged_psn)
-		timer_start(&requester->timer, stretch(qp, ACK_TIMER_UNIT * BIT(qp->path.ack_timeout)),
-			    timer_expired);
+		timer_start(&requester->timer,
+			    stretch(qp, ACK_TIMER_UNIT * BIT(qp->path.ack_timeout)), timer_expired);
 }
 
 static void go_back(struct qp *qp)

@@ -58,7 +58,8 @@ static void check_unused(struct card *card, const struct command *command)
 			    (kind->subject == ABOUT_QP || command->opcode == OP_HW2SW_EQ),
 			    "%s has a value in an unused parameter", kind->name);
 	if (kind->subject == ABOUT_NOTHING && command->modifier)
-		rule_broken(card, CMD_8, "%s has input modifier 0x%x", kind->name, command->modifier);
+		rule_broken(card, CMD_8, "%s has input modifier 0x%x", kind->name,
+			    command->modifier);
 }
 
 static bool check_opcode(struct card *card, struct command *command)
@@ -101,7 +102,8 @@ static bool check_mailbox(struct card *card, const struct command *command, u64 
 			    address);
 	if (dma_mapped(card, address, bytes, direction))
 		return true;
-	rule_broken(card, CMD_7, "the %s mailbox of %s at 0x%llx is not mapped", role, name, address);
+	rule_broken(card, CMD_7, "the %s mailbox of %s at 0x%llx is not mapped", role, name,
+		    address);
 	return false;
 }
 
@@ -118,8 +120,8 @@ static enum status open_mailboxes(struct card *card, struct command *command)
 
 		/* A CPU that is posting may not know yet that another has stopped a failed chip. */
 		if (needed || card->state == FIRMWARE_RUNNING)
-			rule_report(card, PCI_9, card->rules.excuse, "%s came with bus mastering off",
-				    command->kind->name);
+			rule_report(card, PCI_9, card->rules.excuse,
+				    "%s came with bus mastering off", command->kind->name);
 		return needed ? STATUS_INTERNAL : STATUS_OK;
 	}
 	if (!check_mailbox(card, command, command->input, command->input_bytes, FROM_MEMORY) ||

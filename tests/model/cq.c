@@ -30,7 +30,8 @@ void cq_advance_consumer(struct cq *cq, u32 consumer)
 	if (consumer - cq->consumer <= cq->producer - cq->consumer)
 		cq->consumer = consumer;
 	else
-		queue_broke(cq, CQ_4, "the consumer of CQ 0x%x went from %u to %u; the producer is %u",
+		queue_broke(cq, CQ_4,
+			    "the consumer of CQ 0x%x went from %u to %u; the producer is %u",
 			    cq->number, cq->consumer, consumer, cq->producer);
 }
 
@@ -43,8 +44,8 @@ void cq_refresh_consumer(struct cq *cq)
 	if (record_labelled(&cq->consumer_record, &value))
 		cq_advance_consumer(cq, value.counter);
 	else
-		queue_broke(cq, CQ_6, "the consumer record of CQ 0x%x is labelled 0x%08x", cq->number,
-			    value.label);
+		queue_broke(cq, CQ_6, "the consumer record of CQ 0x%x is labelled 0x%08x",
+			    cq->number, value.label);
 }
 
 static bool has_room(struct cq *cq)

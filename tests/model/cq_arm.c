@@ -113,8 +113,8 @@ static void memfree_arm(struct cq *cq, u32 action, u32 sequence, u32 counter)
 	if (sequence == cq->fired_sequence && cq->ever_fired)
 		return;
 	if (sequence != (cq->fired_sequence + 1U) % SEQUENCES) {
-		queue_bent(cq, CQ_8, "CQ 0x%x was armed with sequence number %u after %u", cq->number,
-			   sequence, cq->fired_sequence);
+		queue_bent(cq, CQ_8, "CQ 0x%x was armed with sequence number %u after %u",
+			   cq->number, sequence, cq->fired_sequence);
 		return;
 	}
 	cq->armed_sequence = sequence;
@@ -152,8 +152,8 @@ void cq_doorbell(struct card *card, const struct doorbell *doorbell)
 	if (!cq || cq->uar != doorbell->uar || !action ||
 	    action > (memfree(card) ? MEMFREE_ARM_COUNT : TAVOR_ARM_COUNT)) {
 		rule_report(card, CQ_5, process_untrusted(card, doorbell->uar),
-			    "%s CQ 0x%x got command %u through UAR %u", cq ? "live" : "absent", number,
-			    action, doorbell->uar);
+			    "%s CQ 0x%x got command %u through UAR %u", cq ? "live" : "absent",
+			    number, action, doorbell->uar);
 		card->count.doorbell.dropped++;
 	} else if (memfree(card) || (action != TAVOR_CONSUME && action != TAVOR_SET_CONSUMER)) {
 		ring_arm(cq, action, doorbell);
@@ -194,9 +194,11 @@ void cq_check_disarms(struct eq *eq)
 
 	while ((cq = TAILQ_FIRST(&eq->fired)) && before(cq->event_position, eq->consumer)) {
 		if (cq->arm_ignored)
-			rule_broken(eq->card, CQ_9, "CQ 0x%x was armed again without a disarm", cq->number);
+			rule_broken(eq->card, CQ_9, "CQ 0x%x was armed again without a disarm",
+				    cq->number);
 		else
-			rule_broken(eq->card, EQ_11, "the event of CQ 0x%x got no disarm", cq->number);
+			rule_broken(eq->card, EQ_11, "the event of CQ 0x%x got no disarm",
+				    cq->number);
 		cq_forget_event(cq);
 	}
 }

@@ -41,17 +41,20 @@ static bool check_fields(struct cq *cq)
 
 	if (!ring_well_formed(&cq->ring, LEAST_LOG_SIZE) || get64(cq->context, 0x28) ||
 	    (state && state != STATE_FIRED)) {
-		rule_broken(card, CQ_1, "CQ 0x%x has state %u, log size %u, start 0x%llx, indices 0x%llx",
+		rule_broken(card, CQ_1,
+			    "CQ 0x%x has state %u, log size %u, start 0x%llx, indices 0x%llx",
 			    cq->number, state, cq->ring.log_size, cq->ring.start.address,
 			    get64(cq->context, 0x28));
 		return false;
 	}
-	if (state || (memfree(card) && (get_bit(cq->context, 0x00, 18) || get32(cq->context, 0x10))))
+	if (state ||
+	    (memfree(card) && (get_bit(cq->context, 0x00, 18) || get32(cq->context, 0x10))))
 		rule_bent(card, CQ_1, "CQ 0x%x has a state, or a field that mem-free reserves",
 			  cq->number);
 	if ((cq->completion_eq < MAX_EQS && !eq_find(card, cq->completion_eq)) ||
 	    (cq->error_eq < MAX_EQS && !eq_find(card, cq->error_eq)))
-		rule_broken(card, CQ_2, "CQ 0x%x names an EQ that is not the hardware's", cq->number);
+		rule_broken(card, CQ_2, "CQ 0x%x names an EQ that is not the hardware's",
+			    cq->number);
 	uar_claim(card, cq->uar, "a CQ");
 	pd_check(card, cq->ring.start.pd, "a CQ");
 	return true;

@@ -16,7 +16,8 @@ static bool fetch_av(struct qp *qp, const u8 *segment, u8 *av)
 		memcpy(av, segment, AV_BYTES);
 		return true;
 	}
-	if (!(access.address % AV_BYTES) && access_copy(qp->card, &access, av, AV_BYTES, FROM_MEMORY))
+	if (!(access.address % AV_BYTES) &&
+	    access_copy(qp->card, &access, av, AV_BYTES, FROM_MEMORY))
 		return true;
 	queue_broke(qp, AV_2, "QP 0x%x cannot read an address vector at 0x%llx under key 0x%08x",
 		    qp->number, access.address, access.key);
@@ -36,8 +37,9 @@ static void check_av(struct qp *qp, const u8 *av, const struct path *path)
 	if (stray || get_bits(av, 0x08, 13, 12) != AV_MAX_MESSAGE ||
 	    (path->global ? path->gid_index / PORT_GIDS + 1 != path->port :
 			    get32(av, 0x1c) != AV_NO_GRH_MARK))
-		queue_bent(qp, AV_1, "QP 0x%x has the address vector %08x %08x %08x ... %08x", qp->number,
-			   get32(av, 0x00), get32(av, 0x04), get32(av, 0x08), get32(av, 0x1c));
+		queue_bent(qp, AV_1, "QP 0x%x has the address vector %08x %08x %08x ... %08x",
+			   qp->number, get32(av, 0x00), get32(av, 0x04), get32(av, 0x08),
+			   get32(av, 0x1c));
 }
 
 static enum syndrome read_av(struct qp *qp, const u8 *segment, struct path *path)
@@ -75,7 +77,8 @@ enum syndrome datagram_send(struct qp *qp, const struct wqe *wqe, const struct r
 		return syndrome;
 	}
 	if (wqe->checksummed)
-		checksum_fill(packet->payload, packet->length, request->control & CONTROL_IP_CHECKSUM,
+		checksum_fill(packet->payload, packet->length,
+			      request->control & CONTROL_IP_CHECKSUM,
 			      request->control & CONTROL_TRANSPORT_CHECKSUM);
 
 	packet_address(packet, port, &path);
@@ -149,8 +152,8 @@ void datagram_receive(struct qp *qp, struct port *port, const struct packet *pac
 	struct completion completion = {};
 	enum syndrome syndrome;
 
-	if (packet->service != SERVICE_UD || !qp_receives(qp) || qp->doomed || qp_port(qp) != port ||
-	    !keys_admit(qp, port, packet) || !receive_available(qp)) {
+	if (packet->service != SERVICE_UD || !qp_receives(qp) || qp->doomed ||
+	    qp_port(qp) != port || !keys_admit(qp, port, packet) || !receive_available(qp)) {
 		qp->card->count.packets.dropped++;
 		port->set.counters[PORT_VL15_DROPPED] += packet->vl == MANAGEMENT_VL;
 		return;

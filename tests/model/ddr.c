@@ -47,7 +47,8 @@ static void check_mpt_write(struct card *card, u64 offset, u32 bytes)
 	if (index < card->hca.tables[TABLE_MPT].reserved)
 		rule_broken(card, INIT_10, "reserved MPT entry %u was written", index);
 	else if (!status_only && region_fetch(card, index).valid)
-		rule_broken(card, MR_7, "byte 0x%llx of MPT entry %u was written while it was valid",
+		rule_broken(card, MR_7,
+			    "byte 0x%llx of MPT entry %u was written while it was valid",
 			    offset % CONTEXT_BYTES, index);
 }
 
@@ -64,7 +65,8 @@ static void check_write(struct card *card, u64 address, u32 bytes)
 	case TABLE_MTT:
 		address -= address % MTT_ENTRY_BYTES;
 		if (!mtt_available(card, address, 1))
-			rule_broken(card, INIT_10, "reserved MTT entry 0x%llx was written", address);
+			rule_broken(card, INIT_10, "reserved MTT entry 0x%llx was written",
+				    address);
 		else if (mtt_in_use(card, address))
 			rule_broken(card, MR_7, "MTT entry 0x%llx was written under a valid region",
 				    address);
@@ -79,7 +81,8 @@ void ddr_access(struct card *card, u64 offset, void *data, u32 bytes, enum direc
 {
 	card->count.mmio.ddr++;
 	if (!memfree(card) && offset + bytes > ddr_size(card) - FIRMWARE_DDR_BYTES) {
-		rule_broken(card, PCI_10, "the firmware's part of DDR was touched at 0x%llx", offset);
+		rule_broken(card, PCI_10, "the firmware's part of DDR was touched at 0x%llx",
+			    offset);
 		return;
 	}
 	if (direction == FROM_MEMORY) {

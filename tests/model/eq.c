@@ -2,7 +2,7 @@
 /* Event queues at work: entries, arming and the consumer index (reference 04). */
 #include "card.h"
 
-/* A correct driver can leave a step undone when the chip fires at a bad moment, but not for long. */
+/* A correct driver can miss a step when the chip fires at a bad moment, but not for long. */
 #define NEGLECT_LIMIT 64
 
 enum eq_doorbell {
@@ -102,8 +102,9 @@ void event_raise_port(struct card *card, enum port_event subtype, u32 port)
 void eq_check_interrupt(struct eq *eq)
 {
 	if (!interrupt_usable(eq->card, eq->interrupt))
-		rule_broken(eq->card, EQ_7, "EQ %u is armed with interrupt 0x%02x, which leads nowhere",
-			    eq->number, eq->interrupt);
+		rule_broken(eq->card, EQ_7,
+			    "EQ %u is armed with interrupt 0x%02x, which leads nowhere", eq->number,
+			    eq->interrupt);
 }
 
 void eqs_acknowledge(struct card *card, u64 eqs, enum neglect remedied)
@@ -201,7 +202,8 @@ void eq_doorbell(struct card *card, const struct doorbell *doorbell)
 	} else if (parameter < ring_size(&eq->ring)) {
 		consume(eq, (parameter - eq->consumer) % ring_size(&eq->ring));
 	} else {
-		rule_broken(card, EQ_5, "index %u is outside the ring of EQ %u", parameter, eq->number);
+		rule_broken(card, EQ_5, "index %u is outside the ring of EQ %u", parameter,
+			    eq->number);
 	}
 }
 

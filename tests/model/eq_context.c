@@ -31,7 +31,8 @@ static bool check_context(struct card *card, struct eq *eq)
 {
 	if (eq->state < EQ_ARMED || eq->state > EQ_ALWAYS_ARMED || get64(eq->context, 0x28) ||
 	    !ring_well_formed(&eq->ring, LEAST_LOG_SIZE)) {
-		rule_broken(card, EQ_2, "EQ %u has state %u, log size %u, start 0x%llx, indices 0x%llx",
+		rule_broken(card, EQ_2,
+			    "EQ %u has state %u, log size %u, start 0x%llx, indices 0x%llx",
 			    eq->number, get_bits(eq->context, 0x00, 11, 8), eq->ring.log_size,
 			    eq->ring.start.address, get64(eq->context, 0x28));
 		return false;

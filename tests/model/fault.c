@@ -33,9 +33,10 @@ struct command_fault fault_for_command(struct card *card, u16 opcode)
 bool fault_swallows(struct card *card, bool message, u32 vector)
 {
 	struct interrupt_fault *fault = &card->faults.interrupts;
-	bool matches = message ? fault->msix && (fault->vector == UNSET || fault->vector == vector) :
-				 fault->intx && fault->vector == UNSET;
+	bool matches = message ? fault->msix : fault->intx;
 
+	if (fault->vector != UNSET)
+		matches &= message && fault->vector == vector;
 	return matches && strike(card, &fault->count);
 }
 

@@ -35,7 +35,8 @@ bool icm_holds(struct card *card, u64 address, u64 bytes, const char *what)
 	if (within(address, bytes, 0, card->icm.size))
 		return true;
 	rule_report(card, INIT_4, nearly && exception_allowed(card),
-		    "%s at 0x%llx ends beyond the ICM size of 0x%llx", what, address, card->icm.size);
+		    "%s at 0x%llx ends beyond the ICM size of 0x%llx", what, address,
+		    card->icm.size);
 	return nearly && exception_allowed(card);
 }
 
@@ -199,8 +200,9 @@ static bool check_unneeded(struct card *card, u64 page)
 		for (u64 at = MAX(page, table->base); at < end; at += table->entry_bytes) {
 			if (!entry_in_use(card, name, (at - table->base) / table->entry_bytes))
 				continue;
-			rule_broken(card, rule_keeping(name), "ICM page 0x%llx holds a live %s entry",
-				    page, table_title(name));
+			rule_broken(card, rule_keeping(name),
+				    "ICM page 0x%llx holds a live %s entry", page,
+				    table_title(name));
 			return false;
 		}
 	}
@@ -221,7 +223,8 @@ COMMAND(unmap_icm)
 		fair = !page_at(card, start + i * PAGE_BYTES) ||
 		       check_unneeded(card, start + i * PAGE_BYTES);
 	if (fair && cache_needs(card, start, pages * PAGE_BYTES))
-		rule_broken(card, MR_6, "ICM from 0x%llx is behind a key that is still cached", start);
+		rule_broken(card, MR_6, "ICM from 0x%llx is behind a key that is still cached",
+			    start);
 
 	for (u64 i = 0; i < pages; i++) {
 		struct icm_page *found = page_at(card, start + i * PAGE_BYTES);

@@ -19,7 +19,8 @@ static void check_origin(struct card *card, const struct command *command)
 
 	if (!(command->variant & HAS_RECEIVE_INFO)) {
 		if (command->variant != (SKIP_MKEY | SKIP_BKEY))
-			rule_broken(card, MAD_2, "MAD_IFC asks for key checks without receive information");
+			rule_broken(card, MAD_2,
+				    "MAD_IFC asks for key checks without receive information");
 	} else if (slid != get_bits(command->in, 0x10c, 15, 0)) {
 		rule_broken(card, MAD_2, "MAD_IFC gives source LIDs %u and %u", slid,
 			    get_bits(command->in, 0x10c, 15, 0));
@@ -35,7 +36,8 @@ static u16 answer(struct mad_call *call, u32 class, u32 method)
 		return IB_MAD_STS_METHOD_NOT_SUPPORTED;
 	if (class == IB_SMI_CLASS || class == IB_SMI_DIRECT_CLASS)
 		return sma_answer(call);
-	return class == IB_PERFORMANCE_CLASS ? pma_answer(call) : IB_MAD_STS_METHOD_ATTR_NOT_SUPPORTED;
+	return class == IB_PERFORMANCE_CLASS ? pma_answer(call) :
+					       IB_MAD_STS_METHOD_ATTR_NOT_SUPPORTED;
 }
 
 COMMAND(mad_ifc)
@@ -67,9 +69,10 @@ COMMAND(mad_ifc)
 		trap_repress(call.port, mad);
 	else
 		status = answer(&call, class, method);
-	trace(card, "MAD on port %u: class 0x%02x, method %u, attribute 0x%02x, modifier 0x%x: 0x%x",
-	      call.port->number, class, method, mad_get_field(mad, 0, IB_MAD_ATTRID_F), call.modifier,
-	      status);
+	trace(card,
+	      "MAD on port %u: class 0x%02x, method %u, attribute 0x%02x, modifier 0x%x: 0x%x",
+	      call.port->number, class, method, mad_get_field(mad, 0, IB_MAD_ATTRID_F),
+	      call.modifier, status);
 	mad_set_field(mad, 0, IB_MAD_METHOD_F, IB_MAD_METHOD_GET);
 	mad_set_field(mad, 0, IB_MAD_RESPONSE_F, true);
 	mad_set_field(mad, 0, IB_MAD_STATUS_F, status);

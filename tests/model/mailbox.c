@@ -102,8 +102,8 @@ void mailbox_check_reserved(struct card *card, const struct command *command)
 		if (!stray)
 			continue;
 		rule_report(card, CMD_8, offset >= layout.lenient_from && exception_allowed(card),
-			    "%s sets reserved bits 0x%08x in word 0x%02x", command->kind->name, stray,
-			    offset);
+			    "%s sets reserved bits 0x%08x in word 0x%02x", command->kind->name,
+			    stray, offset);
 		return;
 	}
 }

@@ -56,9 +56,11 @@ static bool agrees_with_wqe(struct qp *qp, const struct request *request,
 	    bits(request->immediate, 31, 16) != packet->dlid ||
 	    !(request->control & CONTROL_VL15) == smp ||
 	    (get_bits(raw, 0, 31, 28) == MANAGEMENT_VL) != smp ||
-	    (packet->global && get_bits(packet->grh, 4, 31, 16) != length - LRH_BYTES - GRH_BYTES)) {
-		queue_broke(qp, WQE_14, "an MLX WQE of %u bytes, %08x %08x, has the LRH %08x %08x", length,
-			    request->control, request->immediate, get32(raw, 0), get32(raw, 4));
+	    (packet->global &&
+	     get_bits(packet->grh, 4, 31, 16) != length - LRH_BYTES - GRH_BYTES)) {
+		queue_broke(qp, WQE_14, "an MLX WQE of %u bytes, %08x %08x, has the LRH %08x %08x",
+			    length, request->control, request->immediate, get32(raw, 0),
+			    get32(raw, 4));
 		return false;
 	}
 	if (get32(raw, length - CRC_BYTES))
@@ -81,7 +83,8 @@ enum syndrome mlx_send(struct qp *qp, const struct wqe *wqe, const struct reques
 
 	packet = packet_new();
 	if (!parse(packet, raw, request->length)) {
-		queue_broke(qp, WQE_14, "an MLX WQE of %llu bytes holds no UD packet", request->length);
+		queue_broke(qp, WQE_14, "an MLX WQE of %llu bytes holds no UD packet",
+			    request->length);
 		syndrome = LOCAL_OPERATION;
 	}
 	if (syndrome || !agrees_with_wqe(qp, request, packet, raw)) {

@@ -92,8 +92,9 @@ static enum status copy_run(struct card *card, u64 address, u8 *entries, u32 cou
 			    enum direction direction)
 {
 	if (!mtt_available(card, address, count)) {
-		rule_broken(card, MR_12, "%u entries at 0x%llx are not in the driver's part of the MTT",
-			    count, address);
+		rule_broken(card, MR_12,
+			    "%u entries at 0x%llx are not in the driver's part of the MTT", count,
+			    address);
 		return STATUS_BAD_SEGMENT;
 	}
 	for (u32 i = 0; i < count * MTT_ENTRY_BYTES; i += MTT_ENTRY_BYTES) {

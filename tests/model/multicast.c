@@ -53,12 +53,14 @@ static u32 bucket_of(const struct card *card, const u8 *mgid)
 {
 	u32 buckets = card->hca.hash_buckets;
 
-	return (digest(mgid, GID_BYTES) >> 32) % (card->config.poor_hash ? MIN(buckets, 2) : buckets);
+	return (digest(mgid, GID_BYTES) >> 32) %
+	       (card->config.poor_hash ? MIN(buckets, 2) : buckets);
 }
 
 static struct chain chain_from(const struct card *card, u32 bucket)
 {
-	return (struct chain){ entry_at(card, bucket), bucket, table_entries(card, TABLE_MULTICAST) };
+	return (struct chain){ entry_at(card, bucket), bucket,
+			       table_entries(card, TABLE_MULTICAST) };
 }
 
 /* A walk that gets longer than the table has looped, and ends too. */
@@ -100,7 +102,8 @@ void multicast_count(const struct card *card, u64 *groups, u64 *members)
 /* Notes the groups of a chain by MGID, and checks the chain if asked to. */
 static void survey(struct card *card, u32 bucket, struct map *groups, bool check)
 {
-	for (struct chain chain = chain_from(card, bucket); chain.entry; chain_advance(card, &chain)) {
+	for (struct chain chain = chain_from(card, bucket); chain.entry;
+	     chain_advance(card, &chain)) {
 		const u8 *entry = chain.entry;
 		u64 name = digest(entry + MGID, GID_BYTES);
 		u32 next = next_of(entry);
@@ -111,13 +114,15 @@ static void survey(struct card *card, u32 bucket, struct map *groups, bool check
 		if (!check)
 			continue;
 		if (repeated || (unused(entry) && (next || chain.index != bucket)) ||
-		    (next && !within(next, 1, card->hca.hash_buckets,
-				     table_entries(card, TABLE_MULTICAST) - card->hca.hash_buckets))) {
+		    (next &&
+		     !within(next, 1, card->hca.hash_buckets,
+			     table_entries(card, TABLE_MULTICAST) - card->hca.hash_buckets))) {
 			rule_broken(card, MCG_2, "multicast entry %u breaks the chain of bucket %u",
 				    chain.index, bucket);
 			check = false;
 		} else if (!unused(entry) && bucket_of(card, entry + MGID) != bucket) {
-			rule_broken(card, MCG_1, "the group in multicast entry %u belongs in bucket %u",
+			rule_broken(card, MCG_1,
+				    "the group in multicast entry %u belongs in bucket %u",
 				    chain.index, bucket_of(card, entry + MGID));
 			check = false;
 		}
@@ -171,7 +176,8 @@ COMMAND(write_mgm)
 	}
 
 	/* An overflow entry that is linked at all is linked under the MGID that it held. */
-	bucket = index < card->hca.hash_buckets ? index : bucket_of(card, entry_at(card, index) + MGID);
+	bucket = index < card->hca.hash_buckets ? index :
+						  bucket_of(card, entry_at(card, index) + MGID);
 	survey(card, bucket, &old, false);
 	map_put(&card->hca.groups, index,
 		memcpy(zalloc(entry_bytes(card)), command->in, entry_bytes(card)));

@@ -151,7 +151,8 @@ static void define_capabilities(struct card *card)
 		define_msi(card);
 		link_capability(card, PCIX_CAP, PCI_CAP_ID_PCIX);
 		define(card, PCIX_CAP + PCI_X_STATUS, 4,
-		       PCI_X_STATUS_64BIT | PCI_X_STATUS_133MHZ | PCI_X_STATUS_MAX_READ | 1 << 23, 0);
+		       PCI_X_STATUS_64BIT | PCI_X_STATUS_133MHZ | PCI_X_STATUS_MAX_READ | 1 << 23,
+		       0);
 		return;
 	}
 	link_capability(card, POWER_CAP, PCI_CAP_ID_PM);
@@ -210,7 +211,8 @@ void pci_software_reset(struct card *card)
 	trace(card, "software reset");
 	card->count.resets++;
 	if (card->semaphore_taken)
-		rule_broken(card, PCI_11, "the chip was reset with the flash semaphore still taken");
+		rule_broken(card, PCI_11,
+			    "the chip was reset with the flash semaphore still taken");
 	commands_check_patience(card);
 	card_reset(card);
 	pci_reset_controls(card);
@@ -218,7 +220,8 @@ void pci_software_reset(struct card *card)
 	card->pci.restoring = true;
 
 	/* The write may have waited in the socket, but it was made after the last read. */
-	card->pci.quiet_until = card->vfio.last_read + card->config.reset_time_ms * MILLISECOND / 10 * 9;
+	card->pci.quiet_until = card->vfio.last_read +
+				card->config.reset_time_ms * MILLISECOND / 10 * 9;
 }
 
 static bool too_early(const struct card *card)
@@ -231,8 +234,8 @@ static bool config_answers(struct card *card, u32 offset, u32 bytes)
 	if (card->faults.vanished)
 		return false;
 	if (too_early(card))
-		rule_bent(card, PCI_3, "configuration word 0x%02x was used too soon after the reset",
-			  offset);
+		rule_bent(card, PCI_3,
+			  "configuration word 0x%02x was used too soon after the reset", offset);
 
 	/* QEMU reads the whole space at once when it attaches. */
 	if (bytes <= sizeof(u32) && overlap(offset, bytes, WINDOW_START, WINDOW_BYTES))
@@ -269,7 +272,8 @@ void pci_config_write(struct card *card, u32 offset, const u8 *data, u32 bytes)
 	if (pci->restoring && decoding && overlap(offset, bytes, PCI_BASE_ADDRESS_0, BARS_BYTES))
 		rule_bent(card, PCI_4, "a BAR was restored after the command register");
 	for (u32 i = 0; i < bytes; i++)
-		pci->space[offset + i] ^= (pci->space[offset + i] ^ data[i]) & pci->writable[offset + i];
+		pci->space[offset + i] ^= (pci->space[offset + i] ^ data[i]) &
+					  pci->writable[offset + i];
 	trace(card, "configuration word 0x%02x = %08llx", offset & ~3, get(card, offset & ~3, 4));
 
 	if (suspended(card) && !was_suspended)

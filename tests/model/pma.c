@@ -31,7 +31,8 @@ static u16 port_counters(struct mad_call *call)
 {
 	u8 *data = call->data;
 	u32 selected = mad_get_field(data, 0, IB_PC_COUNTER_SELECT_F);
-	struct port *port = port_find(call->port->card, mad_get_field(data, 0, IB_PC_PORT_SELECT_F));
+	struct port *port = port_find(call->port->card,
+				      mad_get_field(data, 0, IB_PC_PORT_SELECT_F));
 
 	if (!port)
 		return IB_MAD_STS_INV_ATTR_VALUE;
@@ -41,7 +42,8 @@ static u16 port_counters(struct mad_call *call)
 	for (int i = 0; i < PORT_COUNTERS; i++) {
 		if (call->set && selected & BIT(counters[i].select_bit))
 			port->set.counters[i] = 0;
-		mad_set_field(data, 0, counters[i].field, MIN(port->set.counters[i], counters[i].most));
+		mad_set_field(data, 0, counters[i].field,
+			      MIN(port->set.counters[i], counters[i].most));
 	}
 	return IB_MAD_STS_OK;
 }

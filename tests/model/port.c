@@ -20,7 +20,8 @@ void port_set_state(struct port *port, enum port_state state)
 	trace(port->card, "port %u goes from state %d to %d", port->number, port->state, state);
 	port->state = state;
 	if (state == PORT_DOWN || state == PORT_ACTIVE)
-		event_raise_port(port->card, state == PORT_DOWN ? PORT_EVENT_DOWN : PORT_EVENT_ACTIVE,
+		event_raise_port(port->card,
+				 state == PORT_DOWN ? PORT_EVENT_DOWN : PORT_EVENT_ACTIVE,
 				 port->number);
 }
 
@@ -138,7 +139,8 @@ COMMAND(init_ib)
 		return STATUS_BEYOND_LIMITS;
 	qp0 = qp_special(port, 0);
 	if (!qp0 || !qp_receives(qp0))
-		rule_bent(card, PORT_1, "port %u was opened before its QP0 was in RTR", port->number);
+		rule_bent(card, PORT_1, "port %u was opened before its QP0 was in RTR",
+			  port->number);
 
 	if (get_bit(in, 0x00, 16))
 		port->set.guids[0] = get64(in, 0x10);

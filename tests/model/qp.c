@@ -127,10 +127,11 @@ static enum status look_up(struct card *card, const struct command *command, str
 	return STATUS_OK;
 }
 
-static enum status wrong_state(struct card *card, const struct command *command, const struct qp *qp)
+static enum status wrong_state(struct card *card, const struct command *command,
+			       const struct qp *qp)
 {
-	rule_broken(card, QP_1, "%s was sent to QP 0x%x in %s", command->kind->name, NUMBER(command),
-		    qp_state_name(qp ? qp->state : QP_RESET));
+	rule_broken(card, QP_1, "%s was sent to QP 0x%x in %s", command->kind->name,
+		    NUMBER(command), qp_state_name(qp ? qp->state : QP_RESET));
 	return STATUS_BAD_QP_STATE;
 }
 
@@ -237,7 +238,8 @@ COMMAND(reset_qp)
 	if (!(command->variant & RESET_FROM_ANY_STATE))
 		qp_fail(qp, EVENT_NONE);
 	if (qp->shared && qp_receives(qp))
-		rule_bent(card, SRQ_10, "QP 0x%x left its SRQ without passing through ERR", qp->number);
+		rule_bent(card, SRQ_10, "QP 0x%x left its SRQ without passing through ERR",
+			  qp->number);
 	completions_release_cq(card, qp->send_cq, FOREVER);
 	completions_release_cq(card, qp->receive_cq, FOREVER);
 	map_put(&card->hca.qps, table_index(card, TABLE_QP, qp->number), NULL);

@@ -131,7 +131,8 @@ static bool check_path(const struct qp *qp, const struct path *path, bool addres
 
 	if (!port_find(card, path->port) || path->pkey_index >= PORT_PKEYS ||
 	    (addressed && path->global && path->gid_index >= PORT_GIDS)) {
-		rule_broken(card, QP_3, "a path of QP 0x%x has port %u, P_Key index %u, GID index %u",
+		rule_broken(card, QP_3,
+			    "a path of QP 0x%x has port %u, P_Key index %u, GID index %u",
 			    qp->number, path->port, path->pkey_index, path->gid_index);
 		return false;
 	}
@@ -210,7 +211,8 @@ bool context_load(struct qp *qp, const u8 *mailbox, u32 selection)
 	for (size_t i = 0; i < ARRAY_SIZE(fields); i++) {
 		u32 mask = fields[i].loaded_by & selection ? fields[i].mask : 0;
 
-		for (u32 at = fields[i].offset; at < fields[i].offset + 4U * fields[i].words; at += 4)
+		for (u32 at = fields[i].offset; at < fields[i].offset + 4U * fields[i].words;
+		     at += 4)
 			put32(qp->context, at, (get32(qp->context, at) & ~mask) |
 					       (get32(mailbox + CONTEXT_OFFSET, at) & mask));
 	}

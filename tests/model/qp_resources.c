@@ -34,8 +34,8 @@ static bool claim_ring(struct qp *qp, struct work_queue *queue, u32 record_index
 
 	if (queue->stride < LEAST_STRIDE || queue->base & ~WQE_ADDRESS ||
 	    queue->slots > BIT(card->chip->log_queue_size)) {
-		rule_broken(card, QP_6, "the %s queue of QP 0x%x has %u slots of %u bytes at 0x%x", name,
-			    qp->number, queue->slots, queue->stride, queue->base);
+		rule_broken(card, QP_6, "the %s queue of QP 0x%x has %u slots of %u bytes at 0x%x",
+			    name, qp->number, queue->slots, queue->stride, queue->base);
 		return false;
 	}
 	if (!record_claim(card, &queue->record, record_index)) {
@@ -73,7 +73,8 @@ static bool check_partners(struct qp *qp)
 		return false;
 	}
 	if (!cq_find(card, qp->send_cq) || !cq_find(card, qp->receive_cq) || (qp->shared && !srq)) {
-		rule_broken(card, QP_2, "QP 0x%x names a CQ or SRQ that does not exist", qp->number);
+		rule_broken(card, QP_2, "QP 0x%x names a CQ or SRQ that does not exist",
+			    qp->number);
 		return false;
 	}
 	if (!qp->shared && qp->srq)
@@ -163,8 +164,8 @@ void rdb_claim(struct qp *qp)
 		bool shared = map_get(&card->hca.rdb_users, address);
 
 		if (shared || !rdb_placed(card, address)) {
-			rule_broken(card, QP_8, "RDB entry 0x%llx of QP 0x%x is %s", address, qp->number,
-				    shared ? "shared" : "not in the mapped table");
+			rule_broken(card, QP_8, "RDB entry 0x%llx of QP 0x%x is %s", address,
+				    qp->number, shared ? "shared" : "not in the mapped table");
 			return;
 		}
 		map_set(&card->hca.rdb_users, address, true);

@@ -24,11 +24,13 @@ static void check_predecessor(struct qp *qp, u32 address, u32 units)
 	struct link link;
 
 	if (qp->next_receive && qp->next_receive - 1 != address)
-		queue_broke(qp, WQE_7, "receive WQE 0x%x of QP 0x%x follows one that pointed to 0x%x",
-			    address, qp->number, qp->next_receive - 1);
+		queue_broke(qp, WQE_7,
+			    "receive WQE 0x%x of QP 0x%x follows one that pointed to 0x%x", address,
+			    qp->number, qp->next_receive - 1);
 	else if (last && queue_read_link(qp->card, &qp->rq, last->address, &link) &&
 		 (link.address != address || link.units != units))
-		queue_bent(qp, WQE_5, "QP 0x%x: receive 0x%x of size %u was linked as 0x%x of size %u",
+		queue_bent(qp, WQE_5,
+			   "QP 0x%x: receive 0x%x of size %u was linked as 0x%x of size %u",
 			   qp->number, address, units, link.address, link.units);
 }
 
@@ -39,13 +41,15 @@ static bool walk_tavor(struct qp *qp, struct link link, u32 count)
 		u32 address = link.address;
 
 		if (!link.units) {
-			queue_broke(qp, WQE_7, "the doorbell of QP 0x%x counts %u receives too many",
+			queue_broke(qp, WQE_7,
+				    "the doorbell of QP 0x%x counts %u receives too many",
 				    qp->number, count);
 			return false;
 		}
 		if (!queue_list(&qp->rq, address)) {
-			queue_broke(qp, WQE_11, "receive WQE 0x%x of QP 0x%x is already outstanding",
-				    address, qp->number);
+			queue_broke(qp, WQE_11,
+				    "receive WQE 0x%x of QP 0x%x is already outstanding", address,
+				    qp->number);
 			return false;
 		}
 		announce(qp, address, link.units);
@@ -54,7 +58,8 @@ static bool walk_tavor(struct qp *qp, struct link link, u32 count)
 			return false;
 		}
 		if (!(link.opcode & 1) || !link.doorbell)
-			queue_broke(qp, WQE_7, "receive WQE 0x%x of QP 0x%x lacks a fixed bit of its link",
+			queue_broke(qp, WQE_7,
+				    "receive WQE 0x%x of QP 0x%x lacks a fixed bit of its link",
 				    address, qp->number);
 		qp->next_receive = link.address + 1;
 	}
@@ -84,8 +89,8 @@ static void read_record(struct qp *qp)
 	int fresh = queue_read_record(qp->card, rq);
 
 	if (fresh > 0 && fifo_count(&rq->wqes) + fresh > rq->slots) {
-		queue_broke(qp, WQE_11, "QP 0x%x has %u receives outstanding in %u slots", qp->number,
-			    fifo_count(&rq->wqes) + fresh, rq->slots);
+		queue_broke(qp, WQE_11, "QP 0x%x has %u receives outstanding in %u slots",
+			    qp->number, fifo_count(&rq->wqes) + fresh, rq->slots);
 		fresh = -1;
 	}
 	if (fresh < 0) {
@@ -93,7 +98,8 @@ static void read_record(struct qp *qp)
 		engine_doom(qp);
 	}
 	while (fresh-- > 0)
-		announce(qp, queue_slot(rq, rq->announced), MIN(rq->stride, MAX_WQE_BYTES) / UNIT_BYTES);
+		announce(qp, queue_slot(rq, rq->announced),
+			 MIN(rq->stride, MAX_WQE_BYTES) / UNIT_BYTES);
 }
 
 /* Makes a WQE ready for a message that begins. */
@@ -177,7 +183,8 @@ void receive_flush(struct qp *qp)
 	/* Nothing announces a mem-free receive, so look again, ever less often. */
 	if (!qp->rq.record.claimed)
 		return;
-	qp->error_poll_interval = MIN(MAX(qp->error_poll_interval, FIRST_ERROR_POLL), SLOWEST_ERROR_POLL);
+	qp->error_poll_interval = MIN(MAX(qp->error_poll_interval, FIRST_ERROR_POLL),
+				      SLOWEST_ERROR_POLL);
 	timer_start(&qp->error_poll, qp->error_poll_interval, error_poll_due);
 }
 

@@ -19,7 +19,8 @@ struct record_page {
 
 static enum group group_of(const struct record *record)
 {
-	return record->type == RECORD_CQ_ARM || record->type == RECORD_SEND ? LOW_GROUP : HIGH_GROUP;
+	return record->type == RECORD_CQ_ARM || record->type == RECORD_SEND ? LOW_GROUP :
+									      HIGH_GROUP;
 }
 
 static struct record_page *page_of(const struct card *card, u64 address)
@@ -107,5 +108,6 @@ bool record_read(struct card *card, const struct record *record, struct record_v
 
 bool record_labelled(const struct record *record, const struct record_value *value)
 {
-	return bits(value->label, 31, 8) == record->queue && bits(value->label, 7, 5) == record->type;
+	return bits(value->label, 31, 8) == record->queue &&
+	       bits(value->label, 7, 5) == record->type;
 }

@@ -77,7 +77,8 @@ bool mtt_available(const struct card *card, u64 address, u64 entries)
 	u64 reserved = table_resident_bytes(card, TABLE_MTT);
 
 	return entries <= mtt->size && !(address % MTT_ENTRY_BYTES) &&
-	       within(address, entries * MTT_ENTRY_BYTES, mtt->base + reserved, mtt->size - reserved);
+	       within(address, entries * MTT_ENTRY_BYTES, mtt->base + reserved,
+		      mtt->size - reserved);
 }
 
 /* Returns the page's bus address plus 1, or 0 if the entry is not present or not aligned. */
@@ -119,7 +120,8 @@ static bool check_run(struct card *card, u32 index, const struct region *region)
 		return false;
 	}
 	for (u64 page = 0; page < pages; page++) {
-		map_set(&card->hca.regions.mtt_users, region->mtt + page * MTT_ENTRY_BYTES, index + 1);
+		map_set(&card->hca.regions.mtt_users, region->mtt + page * MTT_ENTRY_BYTES,
+			index + 1);
 		if (region_fetch_page(card, region, page))
 			continue;
 
@@ -167,8 +169,8 @@ bool region_check_direct(struct card *card, u32 index, const struct region *regi
 	if (map_get(&card->hca.regions.checked, index) == region_digest(region))
 		return true;
 	if (region->key_copy != region->key)
-		rule_broken(card, MR_8, "MPT entry %u has keys 0x%08x and 0x%08x", index, region->key,
-			    region->key_copy);
+		rule_broken(card, MR_8, "MPT entry %u has keys 0x%08x and 0x%08x", index,
+			    region->key, region->key_copy);
 	return region_check(card, index, region);
 }
 

@@ -94,7 +94,8 @@ static void write_semaphore(struct card *card, u32 offset, u32 value)
 	if (value)
 		return;
 	if (!card->semaphore_taken)
-		rule_broken(card, PCI_11, "the flash semaphore was freed without having been taken");
+		rule_broken(card, PCI_11,
+			    "the flash semaphore was freed without having been taken");
 	card->semaphore_taken = false;
 	card->faults.semaphore = false;
 }
@@ -144,7 +145,8 @@ static bool may_access(struct card *card, const struct reg *reg, u64 offset, u32
 		return false;
 	}
 	if (write ? !reg->write : !reg->read) {
-		rule_broken(card, reg->backwards, "%s was %s", reg->name, write ? "written" : "read");
+		rule_broken(card, reg->backwards, "%s was %s", reg->name,
+			    write ? "written" : "read");
 		return false;
 	}
 	if (bytes == 4 && !(offset % 4))

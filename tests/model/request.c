@@ -39,12 +39,13 @@ static enum syndrome fetch(struct qp *qp, const struct wqe *wqe, u8 *raw)
 	u32 bytes = wqe->units * UNIT_BYTES;
 
 	if (!suits_service(qp, wqe)) {
-		queue_broke(qp, WQE_2, "QP 0x%x of service type %d was given opcode 0x%02x", qp->number,
-			    qp->service, wqe->opcode);
+		queue_broke(qp, WQE_2, "QP 0x%x of service type %d was given opcode 0x%02x",
+			    qp->number, qp->service, wqe->opcode);
 		return LOCAL_OPERATION;
 	}
 	if (bytes < header_bytes(qp, wqe) || bytes > card->chip->largest_wqe ||
-	    (memfree(card) && bytes > qp->sq.stride) || (wqe->opcode == WQE_NOP && wqe->units > 1)) {
+	    (memfree(card) && bytes > qp->sq.stride) ||
+	    (wqe->opcode == WQE_NOP && wqe->units > 1)) {
 		queue_broke(qp, WQE_1, "WQE 0x%x of QP 0x%x has %u bytes for opcode 0x%02x",
 			    wqe->address, qp->number, bytes, wqe->opcode);
 		return LOCAL_OPERATION;
@@ -139,7 +140,8 @@ static void check_control(struct qp *qp, const struct wqe *wqe, u32 control)
 		rule_bent(qp->card, WQE_14, "WQE 0x%x of QP 0x%x lacks control bit 0", wqe->address,
 			  qp->number);
 	if (control & CONTROL_CHECKSUMS && (qp->service != SERVICE_UD || !qp->card->hca.checksum))
-		queue_broke(qp, WQE_18, "QP 0x%x asks for checksums that it cannot have", qp->number);
+		queue_broke(qp, WQE_18, "QP 0x%x asks for checksums that it cannot have",
+			    qp->number);
 }
 
 static u32 right_to_issue(const struct wqe *wqe)
@@ -163,7 +165,8 @@ static enum syndrome admit(struct qp *qp, struct wqe *wqe, const struct request 
 			return LOCAL_PROTECTION;
 	}
 	if (qp->service == SERVICE_UD && request->length > MAX_MTU)
-		queue_broke(qp, WQE_2, "UD QP 0x%x was given %llu bytes", qp->number, request->length);
+		queue_broke(qp, WQE_2, "UD QP 0x%x was given %llu bytes", qp->number,
+			    request->length);
 	if (qp->service != SERVICE_MLX &&
 	    request->length > (qp->service == SERVICE_UD ? MAX_MTU : qp->max_message))
 		return LOCAL_LENGTH;
@@ -175,7 +178,8 @@ static bool fits_reply(const struct wqe *wqe, const struct request *request)
 	for (unsigned int i = 0; i < request->count; i++)
 		if (request->segments[i].data)
 			return false;
-	return !wqe_is_atomic(wqe) || (wqe->units == ATOMIC_UNITS && request->length == sizeof(u64));
+	return !wqe_is_atomic(wqe) ||
+	       (wqe->units == ATOMIC_UNITS && request->length == sizeof(u64));
 }
 
 enum syndrome request_load(struct qp *qp, struct wqe *wqe, struct request *request)

@@ -89,7 +89,8 @@ static enum syndrome send_connected(struct qp *qp, const struct wqe *wqe,
 {
 	struct requester *requester = &qp->requester;
 	u32 index = requester->next_psn - wqe->psn, offset = index * qp->mtu;
-	struct packet *packet = connected_packet(qp, operation_for(wqe, index), requester->next_psn);
+	struct packet *packet = connected_packet(qp, operation_for(wqe, index),
+						 requester->next_psn);
 	bool last = wqe_needs_reply(wqe) || index + 1 == wqe->packets;
 	enum syndrome syndrome = SYNDROME_NONE;
 
@@ -120,7 +121,8 @@ static enum syndrome send_connected(struct qp *qp, const struct wqe *wqe,
 	return SYNDROME_NONE;
 }
 
-static enum syndrome send_packet(struct qp *qp, const struct wqe *wqe, const struct request *request)
+static enum syndrome send_packet(struct qp *qp, const struct wqe *wqe,
+				 const struct request *request)
 {
 	if (!qp_is_datagram(qp))
 		return send_connected(qp, wqe, request);

@@ -15,8 +15,8 @@ static enum syndrome fetch(struct qp *qp, const struct work_queue *queue, struct
 	current = wqe_digest(raw, wqe->units, false);
 	if (current != wqe->digest)
 		queue_broke(qp, qp->shared ? SRQ_7 : WQE_3,
-			    "receive WQE 0x%x of QP 0x%x changed after it was announced", wqe->address,
-			    qp->number);
+			    "receive WQE 0x%x of QP 0x%x changed after it was announced",
+			    wqe->address, qp->number);
 	wqe->digest = current;
 	return SYNDROME_NONE;
 }
@@ -63,7 +63,8 @@ enum syndrome receive_scatter(struct qp *qp, u64 offset, const u8 *data, u32 byt
 		if (ends_list(qp, entry))
 			break;
 		if (get_bit(entry, 0x00, 31)) {
-			queue_broke(qp, WQE_2, "a receive WQE of QP 0x%x has inline data", qp->number);
+			queue_broke(qp, WQE_2, "a receive WQE of QP 0x%x has inline data",
+				    qp->number);
 			return LOCAL_OPERATION;
 		}
 		if (offset >= segment.length) {

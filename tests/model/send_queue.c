@@ -2,6 +2,9 @@
 /* Send doorbells, and the walk that finds the WQEs they announce (reference 08, section 5). */
 #include "card.h"
 
+#define LINK_FORMAT		"WQE 0x%x (opcode 0x%02x, size %u, fence %d)"
+#define LINK_FIELDS(link)	link->address, link->opcode, link->units, link->fence
+
 static bool announce(struct qp *qp, const struct link *link, bool rung)
 {
 	struct work_queue *sq = &qp->sq;
@@ -41,10 +44,8 @@ static struct link reconcile(struct qp *qp, const struct link *rung, const struc
 {
 	if (agree(rung, linked))
 		return *linked;
-	queue_bent(qp, WQE_5,
-		   "QP 0x%x: WQE 0x%x was rung with opcode 0x%02x, size %u, fence %d, and linked as 0x%x, 0x%02x, %u, %d",
-		   qp->number, rung->address, rung->opcode, rung->units, rung->fence,
-		   linked->address, linked->opcode, linked->units, linked->fence);
+	queue_bent(qp, WQE_5, "QP 0x%x was rung for " LINK_FORMAT ", and linked to " LINK_FORMAT,
+		   qp->number, LINK_FIELDS(rung), LINK_FIELDS(linked));
 	return qp->card->config.obey_link && linked->units ? *linked : *rung;
 }
 
@@ -71,8 +72,9 @@ static void walk_tavor(struct qp *qp, const struct link *rung)
 	struct link link = tavor_first(qp, rung);
 	bool first = true;
 
-	while (announce(qp, &link, first) && queue_read_link(qp->card, &qp->sq, link.address, &link) &&
-	       link.units && !link.doorbell)
+	while (announce(qp, &link, first) &&
+	       queue_read_link(qp->card, &qp->sq, link.address, &link) && link.units &&
+	       !link.doorbell)
 		first = false;
 }
 
@@ -88,14 +90,16 @@ static bool step_memfree(struct qp *qp, struct link *rung)
 		return false;
 	}
 	if (link.units && (link.address != address || !link.doorbell))
-		queue_broke(qp, WQE_8, "the link to slot 0x%x of QP 0x%x has address 0x%x and bit 7 %d",
+		queue_broke(qp, WQE_8,
+			    "the link to slot 0x%x of QP 0x%x has address 0x%x and bit 7 %d",
 			    address, qp->number, link.address, link.doorbell);
 	link.address = address;
 	if (rung) {
 		rung->address = address;
 		link = reconcile(qp, rung, &link);
 	} else if (!link.units) {
-		queue_broke(qp, WQE_5, "slot 0x%x of QP 0x%x has no link to it", address, qp->number);
+		queue_broke(qp, WQE_5, "slot 0x%x of QP 0x%x has no link to it", address,
+			    qp->number);
 		engine_doom(qp);
 		return false;
 	}
@@ -110,14 +114,15 @@ static void walk_memfree(struct qp *qp, struct link *rung, u16 counter, u32 coun
 	int wanted = (int16_t)(counter + count - sq->announced);
 
 	if (!count || counter != requester->rung) {
-		queue_broke(qp, WQE_9, "QP 0x%x was rung with count %u and counter %u, after %u WQEs",
+		queue_broke(qp, WQE_9,
+			    "QP 0x%x was rung with count %u and counter %u, after %u WQEs",
 			    qp->number, count, counter, requester->rung);
 		qp->card->count.doorbell.dropped++;
 		return;
 	}
 	if (recorded >= 0 && recorded < wanted)
-		queue_broke(qp, WQE_9, "the record of QP 0x%x is %d short of its doorbell", qp->number,
-			    wanted - recorded);
+		queue_broke(qp, WQE_9, "the record of QP 0x%x is %d short of its doorbell",
+			    qp->number, wanted - recorded);
 	requester->rung += count;
 	if (counter != sq->announced)
 		rung = NULL;

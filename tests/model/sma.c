@@ -43,7 +43,9 @@ static u16 guid_info(struct mad_call *call)
 
 	if (call->modifier >= PORT_GIDS / GUIDS_PER_BLOCK)
 		return IB_MAD_STS_INV_ATTR_VALUE;
-	for (u32 i = 0, index = call->modifier * GUIDS_PER_BLOCK; i < GUIDS_PER_BLOCK; i++, index++) {
+	for (u32 i = 0; i < GUIDS_PER_BLOCK; i++) {
+		u32 index = call->modifier * GUIDS_PER_BLOCK + i;
+
 		if (call->set && index)
 			guids[index] = get64(call->data, 8 * i);
 		put64(call->data, 8 * i, guids[index]);

@@ -40,7 +40,8 @@ static bool announce(struct srq *srq)
 		return false;
 	}
 	if (!(link.opcode & 1))
-		queue_broke(srq, SRQ_5, "WQE 0x%x of SRQ 0x%x lacks bit 0", wqe.address, srq->number);
+		queue_broke(srq, SRQ_5, "WQE 0x%x of SRQ 0x%x lacks bit 0", wqe.address,
+			    srq->number);
 	wqe.successor = link.address;
 	fifo_push(&queue->wqes, &wqe, sizeof(wqe));
 	queue->announced++;
@@ -72,8 +73,8 @@ void srq_doorbell(struct card *card, const struct doorbell *doorbell)
 		return;
 	}
 	if (srq->next_known && srq->next != first)
-		queue_broke(srq, SRQ_5, "WQE 0x%x of SRQ 0x%x follows one that pointed to 0x%x", first,
-			    number, srq->next);
+		queue_broke(srq, SRQ_5, "WQE 0x%x of SRQ 0x%x follows one that pointed to 0x%x",
+			    first, number, srq->next);
 	srq->next = first;
 	announce_all(srq, bits(doorbell->low, 7, 0) ?: 256);
 }
@@ -111,6 +112,6 @@ void srq_retire(struct qp *qp, const struct wqe *wqe)
 	map_set(&srq->queue.addresses, wqe->address, false);
 	if (queue_read_link(qp->card, &srq->queue, wqe->address, &link) &&
 	    link.address != wqe->successor)
-		queue_broke(srq, SRQ_5, "the link of posted WQE 0x%x of SRQ 0x%x changed", wqe->address,
-			    srq->number);
+		queue_broke(srq, SRQ_5, "the link of posted WQE 0x%x of SRQ 0x%x changed",
+			    wqe->address, srq->number);
 }

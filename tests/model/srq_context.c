@@ -52,7 +52,8 @@ static bool check_fields(struct srq *srq)
 	struct card *card = srq->card;
 
 	if (queue->stride < LEAST_STRIDE) {
-		rule_broken(card, SRQ_2, "SRQ 0x%x has slots of %u bytes", srq->number, queue->stride);
+		rule_broken(card, SRQ_2, "SRQ 0x%x has slots of %u bytes", srq->number,
+			    queue->stride);
 		return false;
 	}
 	if (queue->slots >= BIT(card->chip->log_queue_size))

@@ -46,7 +46,8 @@ enum table_name table_at(const struct card *card, u64 address)
 
 bool table_backed(const struct card *card, enum table_name name, u64 index)
 {
-	return icm_mapped(card, table_address(card, name, index), card->hca.tables[name].entry_bytes);
+	return icm_mapped(card, table_address(card, name, index),
+			  card->hca.tables[name].entry_bytes);
 }
 
 /* Reads or writes one entry, in DDR or in ICM. */
@@ -95,10 +96,12 @@ static bool within_limits(struct card *card, const u8 *in)
 	    !at_most(card, "key optimisation", get_bit(in, 0x0c, 0), card->chip->sinai) ||
 	    !at_most(card, "checksum bits", get_bits(in, 0x14, 5, 3), 7 * card->config.checksum))
 		return false;
-	if (card->config.srq && !at_most(card, "log SRQs", get_bits(in, 0x4c, 4, 0), card->log_srqs))
+	if (card->config.srq &&
+	    !at_most(card, "log SRQs", get_bits(in, 0x4c, 4, 0), card->log_srqs))
 		return false;
 	if (memfree(card) &&
-	    (!at_most(card, "UARs", BIT(get_bits(in, 0x128, 11, 8)), uar_area(card) >> uar_page_bits) ||
+	    (!at_most(card, "UARs", BIT(get_bits(in, 0x128, 11, 8)),
+		      uar_area(card) >> uar_page_bits) ||
 	     !at_most(card, "log UAR context size", PAGE_BITS + get_bits(in, 0x128, 21, 16),
 		      MAX_UAR_CONTEXT_BITS)))
 		return false;
@@ -148,7 +151,8 @@ static void decode_tables(struct card *card, const u8 *in)
 	struct table *tables = hca->tables;
 	u64 reserved_mtts = (hca->mtt_segment_bytes << LOG_RESERVED_MTTS) / MTT_ENTRY_BYTES;
 
-	tables[TABLE_QP] = counted_table(get64(in, 0x30), 5, QP_CONTEXT_BYTES, BIT(LOG_RESERVED_QPS));
+	tables[TABLE_QP] = counted_table(get64(in, 0x30), 5, QP_CONTEXT_BYTES,
+					 BIT(LOG_RESERVED_QPS));
 	tables[TABLE_EXTENDED_QP] = table_of(get64(in, 0x60), table_entries(card, TABLE_QP),
 					     card->chip->extended_qp_bytes, BIT(LOG_RESERVED_QPS));
 	if (card->config.srq)
@@ -161,7 +165,8 @@ static void decode_tables(struct card *card, const u8 *in)
 	tables[TABLE_MPT] = table_of(get64(in, 0xf0), BIT(get_bits(in, 0xf8, 5, 0)), CONTEXT_BYTES,
 				     BIT(LOG_RESERVED_MPTS));
 	tables[TABLE_UAR_SCRATCH] = table_of(get64(in, 0x130), hca->uars, SMALL_CONTEXT_BYTES, 0);
-	tables[TABLE_MTT] = table_of(get64(in, 0x100), reserved_mtts, MTT_ENTRY_BYTES, reserved_mtts);
+	tables[TABLE_MTT] = table_of(get64(in, 0x100), reserved_mtts, MTT_ENTRY_BYTES,
+				     reserved_mtts);
 
 	/* On Tavor only the high half of the RDB's address is known. */
 	tables[TABLE_RDB] = table_of(get64(in, 0x90), memfree(card), SMALL_CONTEXT_BYTES, 0);
@@ -191,7 +196,8 @@ static u64 alignment_of(const struct card *card, enum table_name name)
 
 static u64 memory_end(const struct card *card)
 {
-	return memfree(card) ? card->icm.size : ddr_base(card) + ddr_size(card) - FIRMWARE_DDR_BYTES;
+	return memfree(card) ? card->icm.size :
+			       ddr_base(card) + ddr_size(card) - FIRMWARE_DDR_BYTES;
 }
 
 static bool check_place(struct card *card, enum table_name name)
@@ -209,14 +215,16 @@ static bool check_place(struct card *card, enum table_name name)
 		if (!overlap(table->base, table->size, card->hca.tables[other].base,
 			     card->hca.tables[other].size))
 			continue;
-		rule_broken(card, INIT_3, "the %s and %s tables overlap", title, table_title(other));
+		rule_broken(card, INIT_3, "the %s and %s tables overlap", title,
+			    table_title(other));
 		return false;
 	}
 	if (memfree(card))
 		return icm_holds(card, table->base, table->size, title);
 	if (within(table->base, table->size, ddr_base(card), memory_end(card) - ddr_base(card)))
 		return true;
-	rule_broken(card, INIT_4, "the %s table at 0x%llx is outside the free DDR", title, table->base);
+	rule_broken(card, INIT_4, "the %s table at 0x%llx is outside the free DDR", title,
+		    table->base);
 	return false;
 }
 

@@ -58,9 +58,11 @@ static void report_stale(struct card *card, const struct cached_key *key, const 
 
 	card->count.tpt.stale++;
 	if (held->valid && held->key == key->region.key)
-		rule_broken(card, MR_9, "key 0x%08x was given a new mapping without SYNC_TPT", wire);
+		rule_broken(card, MR_9, "key 0x%08x was given a new mapping without SYNC_TPT",
+			    wire);
 	else if (!command_outstanding(card, OP_SYNC_TPT))
-		rule_broken(card, MR_10, "key 0x%08x still works: no SYNC_TPT followed its end", wire);
+		rule_broken(card, MR_10, "key 0x%08x still works: no SYNC_TPT followed its end",
+			    wire);
 }
 
 static struct cached_key *look_up(struct card *card, u32 wire)
@@ -103,8 +105,8 @@ static u64 translate(struct card *card, struct cached_key *key, u64 page)
 	}
 	if (cached != current && !key->stale && region_unchanged(card, key->index, &key->region)) {
 		card->count.tpt.stale++;
-		rule_broken(card, MR_7, "page %llu of key 0x%08x changed, and the key did not", page,
-			    key_to_wire(card, key->region.key));
+		rule_broken(card, MR_7, "page %llu of key 0x%08x changed, and the key did not",
+			    page, key_to_wire(card, key->region.key));
 	}
 	return cached;
 }
@@ -114,8 +116,8 @@ static struct cached_key *authorise(struct card *card, const struct access *acce
 	struct cached_key *key = look_up(card, access->key);
 	const struct region *region = key ? &key->region : NULL;
 
-	if (region && region->pd == access->pd && region->rights & access->right && !region->window &&
-	    within(access->address, bytes, region->start, region->length))
+	if (region && region->pd == access->pd && region->rights & access->right &&
+	    !region->window && within(access->address, bytes, region->start, region->length))
 		return key;
 	trace(card, "key 0x%08x refuses 0x%llx bytes at 0x%llx to PD %u", access->key, bytes,
 	      access->address, access->pd);

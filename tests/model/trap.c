@@ -98,6 +98,7 @@ void smp_check_outgoing(struct port *port, struct packet *packet)
 	else if (mad_get_field(mad, 0, IB_MAD_METHOD_F) == IB_MAD_METHOD_TRAP &&
 		 (memcmp(mad, set->trap, MAD_BYTES) ||
 		  (packet->dlid != set->sm_lid && packet->dlid != set->trap_sm_lid)))
-		rule_broken(card, MAD_4, "a trap was altered, or sent to LID %u and not the SM's %u",
+		rule_broken(card, MAD_4,
+			    "a trap was altered, or sent to LID %u and not the SM's %u",
 			    packet->dlid, set->sm_lid);
 }

@@ -30,7 +30,8 @@ void uar_claim(struct card *card, u32 uar, const char *user)
 	else if (hca->kernel_uar == NO_UAR)
 		hca->kernel_uar = uar;
 	else if (uar == RESERVED_UARS && uar_of_process(card, uar))
-		rule_broken(card, INIT_11, "%s of a process names the privileged UAR %u", user, uar);
+		rule_broken(card, INIT_11, "%s of a process names the privileged UAR %u", user,
+			    uar);
 }
 
 static void ring(struct card *card, u32 place, const struct doorbell *doorbell)
@@ -58,8 +59,8 @@ static void ring(struct card *card, u32 place, const struct doorbell *doorbell)
 
 static void malformed(struct card *card, u32 uar, u32 place, const char *how)
 {
-	rule_report(card, WQE_15, process_untrusted(card, uar), "the write to UAR %u + 0x%x %s", uar,
-		    place, how);
+	rule_report(card, WQE_15, process_untrusted(card, uar), "the write to UAR %u + 0x%x %s",
+		    uar, place, how);
 	card->count.doorbell.dropped++;
 }
 
@@ -98,5 +99,6 @@ void uar_write(struct card *card, u64 offset, const u8 *data, u32 bytes)
 	else if (bytes == 4)
 		command_doorbell(card, offset, get32(data, 0));
 	else
-		rule_broken(card, CMD_6, "%u bytes were written at once to the firmware's UAR", bytes);
+		rule_broken(card, CMD_6, "%u bytes were written at once to the firmware's UAR",
+			    bytes);
 }

@@ -49,7 +49,8 @@ struct port *call_port(struct call *call, int word)
 	if (parse_number(call->words[word], MAX_PORTS, &number))
 		port = port_find(call->card, number);
 	if (!port)
-		refuse(call->out, "card %u has no port '%s'", call->card->number, call->words[word]);
+		refuse(call->out, "card %u has no port '%s'", call->card->number,
+		       call->words[word]);
 	return port;
 }
 

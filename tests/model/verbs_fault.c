@@ -33,8 +33,8 @@ static bool parse_option(const struct option *option, const char *text, FILE *ou
 	}
 	return parse_number(text, option->limit, option->value) ||
 	       refuse(out, "%s must be %sa number from 0 to %llu, not '%s'", option->name,
-		      option->flags & TAKES_COMMAND_NAME ? "a command's name or " : "", option->limit,
-		      text);
+		      option->flags & TAKES_COMMAND_NAME ? "a command's name or " : "",
+		      option->limit, text);
 }
 
 /* Parses the NAME=VALUE words from the given one on. */
@@ -48,7 +48,8 @@ static bool parse_options(struct call *call, int first, const struct option *opt
 		while (option->name && strcasecmp(option->name, name))
 			option++;
 		if (!option->name || !text)
-			return refuse(call->out, "'%s' is not a NAME=VALUE option of this fault", name);
+			return refuse(call->out, "'%s' is not a NAME=VALUE option of this fault",
+				      name);
 		if (!parse_option(option, text, call->out))
 			return false;
 	}
@@ -103,8 +104,9 @@ static bool interrupts(struct call *call)
 	int kind = call_choice(call, NAMES("all", "msix", "intx"));
 	struct interrupt_fault fault = { kind != 1, kind != 2, UNSET, FOREVER };
 
-	if (kind < 0 || !parse_options(call, 1, OPTIONS({ "vector", &fault.vector, MAX_VECTORS - 1, 0 },
-							COUNT_OPTION(&fault.count))))
+	if (kind < 0 || !parse_options(call, 1,
+				       OPTIONS({ "vector", &fault.vector, MAX_VECTORS - 1, 0 },
+					       COUNT_OPTION(&fault.count))))
 		return false;
 	call->card->faults.interrupts = fault;
 	return true;
@@ -256,10 +258,11 @@ static bool event(struct call *call)
 		EVENT_ACCESS_VIOLATION, EVENT_LAST_WQE, EVENT_CQ_ERROR, EVENT_SRQ_ERROR,
 		EVENT_SRQ_LIMIT,
 	};
-	int which = call_choice(call, NAMES("port-down", "port-active", "path-migrated", "established",
-					    "drained", "qp-fatal", "migration-failed",
-					    "invalid-request", "access-violation", "last-wqe",
-					    "cq-error", "srq-error", "srq-limit"));
+	int which = call_choice(call,
+				NAMES("port-down", "port-active", "path-migrated", "established",
+				      "drained", "qp-fatal", "migration-failed", "invalid-request",
+				      "access-violation", "last-wqe", "cq-error", "srq-error",
+				      "srq-limit"));
 	struct card *card = call->card;
 	u64 target;
 
@@ -270,7 +273,8 @@ static bool event(struct call *call)
 			return false;
 		for (u32 port = 1; port <= card->chip->ports; port++)
 			if (target == ALL || target == port)
-				event_raise_port(card, which ? PORT_EVENT_ACTIVE : PORT_EVENT_DOWN, port);
+				event_raise_port(card, which ? PORT_EVENT_ACTIVE : PORT_EVENT_DOWN,
+						 port);
 	} else if (types[which] == EVENT_CQ_ERROR) {
 		raise_for_cqs(card, target);
 	} else if (target == ALL) {

@@ -72,8 +72,12 @@ static u32 receives_posted(const struct qp *qp)
 
 static void show_qp(struct call *call, const struct qp *qp)
 {
-	static const char *const services[] = { "RC", "UC", [SERVICE_UD] = "UD", [SERVICE_MLX] = "MLX" };
-	static const char *const migrations[] = { "armed", "rearm", [MIGRATION_MIGRATED] = "migrated" };
+	static const char *const services[] = {
+		"RC", "UC", [SERVICE_UD] = "UD", [SERVICE_MLX] = "MLX",
+	};
+	static const char *const migrations[] = {
+		"armed", "rearm", [MIGRATION_MIGRATED] = "migrated",
+	};
 
 	fprintf(call->out, "state %s\nservice %s\nmigration %s\n", qp_state_name(qp->state),
 		services[qp->service], migrations[qp->migration]);

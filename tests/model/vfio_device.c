@@ -232,7 +232,8 @@ static int serve_access(struct card *card, struct vfio_request *request, bool wr
 	u8 data[VFIO_MAX_DATA];
 	bool config;
 
-	if (!take(request, &access, sizeof(access)) || !within(access.bytes, 0, 1, sizeof(data) - 1))
+	if (!take(request, &access, sizeof(access)) ||
+	    !within(access.bytes, 0, 1, sizeof(data) - 1))
 		return -EINVAL;
 	if (access.region == BAR_DDR && card->config.ddr == DDR_HIDDEN)
 		rule_broken(card, MR_13, "BAR 4 was used although the DDR is hidden");

@@ -18,7 +18,8 @@ static u32 words_of(const struct packet *packet)
 
 static bool is_mad(const struct packet *packet)
 {
-	return packet->service == SERVICE_UD && (packet->destination_qp < 2 || packet->source_qp < 2);
+	return packet->service == SERVICE_UD &&
+	       (packet->destination_qp < 2 || packet->source_qp < 2);
 }
 
 static void cross_link(struct port *port, struct packet *packet)

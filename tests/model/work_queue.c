@@ -89,8 +89,9 @@ int queue_read_record(struct card *card, struct work_queue *queue)
 		return 0;
 	fresh = value.counter - queue->announced;
 	if (fresh && !record_labelled(record, &value))
-		rule_report(card, WQE_10, untrusted, "the type %d record of 0x%x is labelled 0x%08x",
-			    record->type, record->queue, value.label);
+		rule_report(card, WQE_10, untrusted,
+			    "the type %d record of 0x%x is labelled 0x%08x", record->type,
+			    record->queue, value.label);
 	if (fresh <= MAX(queue->slots, INT16_MAX))
 		return fresh;
 	rule_report(card, WQE_10, untrusted, "the type %d record of 0x%x went back from %u to %u",
