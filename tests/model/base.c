@@ -11,9 +11,6 @@
 
 #include "base.h"
 
-/* A client that reads nothing for this long is dropped, since it holds up every card. */
-#define SEND_PATIENCE_SECONDS 30
-
 void *zalloc(size_t bytes)
 {
 	void *memory = calloc(1, bytes);
@@ -73,9 +70,10 @@ int listen_on(const char *path)
 	return fd;
 }
 
-bool send_all(int socket, const void *data, size_t bytes)
+/* Waiting for a client that does not read holds up every card, so the wait is limited. */
+bool send_all(int socket, const void *data, size_t bytes, int patience_seconds)
 {
-	struct timeval patience = { .tv_sec = SEND_PATIENCE_SECONDS };
+	struct timeval patience = { .tv_sec = patience_seconds };
 	ssize_t sent = send(socket, data, bytes, MSG_NOSIGNAL | MSG_DONTWAIT);
 
 	if (sent == (ssize_t)bytes)

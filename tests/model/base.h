@@ -25,7 +25,7 @@ typedef __s64 s64;
 #define BIT(n)			(1ULL << (n))
 #define GENMASK(high, low)	((~0ULL >> (63 - (high))) & (~0ULL << (low)))
 #define container_of(pointer, type, member) ((type *)((char *)(pointer) - offsetof(type, member)))
-#define __printf(string, first)	__attribute__((__format__(__printf__, string, first)))
+#define __printf(string, first)	[[gnu::format(printf, string, first)]]
 #define NAMES(...)		((const char *const[]){ __VA_ARGS__, NULL })
 
 #define KIB		1024ULL
@@ -116,7 +116,7 @@ u64 digest(const u8 *data, size_t bytes);
 bool parse_number(const char *text, u64 limit, u64 *value);
 int find_name(const char *const *names, const char *name);
 int listen_on(const char *path);
-bool send_all(int socket, const void *data, size_t bytes);
+bool send_all(int socket, const void *data, size_t bytes, int patience_seconds);
 __printf(2, 3) bool refuse(FILE *out, const char *format, ...);
 bool refuse_choice(FILE *out, const char *what, const char *given, const char *const *choices);
 

@@ -138,7 +138,7 @@ struct doorbell {
 };
 
 void uar_write(struct card *card, u64 offset, const u8 *data, u32 bytes);
-void uar_claim(struct card *card, u32 uar, const char *user);
+bool uar_claim(struct card *card, u32 uar, const char *user);
 bool uar_of_process(const struct card *card, u32 uar);
 u64 uar_area(const struct card *card);
 

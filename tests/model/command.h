@@ -131,6 +131,7 @@ struct commands {
 	bool last_by_event;
 	u32 rung[HCR_WORDS];
 	unsigned int rung_words;
+
 	TAILQ_HEAD(, command) outstanding;
 	unsigned int count;
 };

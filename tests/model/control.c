@@ -7,8 +7,9 @@
 
 #include "card.h"
 
-#define MAX_CLIENTS	256
-#define LINE_BYTES	1024
+#define MAX_CLIENTS		256
+#define LINE_BYTES		1024
+#define PATIENCE_SECONDS	1
 
 struct client {
 	struct watch watch;
@@ -50,7 +51,7 @@ static void client_arrived(struct watch *watch)
 		watch_start(&client->watch, fd, client_readable);
 		return;
 	}
-	send_all(fd, full, strlen(full));
+	send_all(fd, full, strlen(full), PATIENCE_SECONDS);
 	close(fd);
 }
 
@@ -71,7 +72,7 @@ static bool answer(struct client *client, char *line)
 	}
 	client->overlong = false;
 	fclose(out);
-	sent = send_all(client->watch.fd, text, bytes);
+	sent = send_all(client->watch.fd, text, bytes, PATIENCE_SECONDS);
 	free(text);
 	return sent;
 }

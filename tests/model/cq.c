@@ -48,6 +48,17 @@ void cq_refresh_consumer(struct cq *cq)
 			    cq->number, value.label);
 }
 
+bool cq_holds_entry_of(struct cq *cq, u32 qp)
+{
+	u32 unconsumed = MIN(cq->producer - cq->consumer, ring_size(&cq->ring));
+	u8 cqe[ENTRY_BYTES];
+
+	for (u32 position = cq->producer - unconsumed; position != cq->producer; position++)
+		if (ring_peek(cq->card, &cq->ring, position, cqe) && get32(cqe, 0x00) == qp)
+			return true;
+	return false;
+}
+
 static bool has_room(struct cq *cq)
 {
 	if (cq->ignore_overrun)
@@ -73,7 +84,8 @@ static bool append(struct cq *cq, u8 *cqe)
 		return false;
 	}
 	if (!ring_write(cq->card, &cq->ring, cq->producer, cqe)) {
-		queue_bent(cq, CQ_2, "the ring of CQ 0x%x cannot be written", cq->number);
+		rule_report(cq->card, CQ_2, uar_of_process(cq->card, cq->uar),
+			    "the ring of CQ 0x%x cannot be written", cq->number);
 		cq_fail(cq, CQ_ERROR_ACCESS);
 		return false;
 	}

@@ -55,17 +55,17 @@ static bool check_fields(struct cq *cq)
 	    (cq->error_eq < MAX_EQS && !eq_find(card, cq->error_eq)))
 		rule_broken(card, CQ_2, "CQ 0x%x names an EQ that is not the hardware's",
 			    cq->number);
-	uar_claim(card, cq->uar, "a CQ");
 	pd_check(card, cq->ring.start.pd, "a CQ");
-	return true;
+	return uar_claim(card, cq->uar, "a CQ");
 }
 
 /* A ring that fails these checks is accepted, and fails when it is first written. */
 static void check_ring(struct cq *cq, const struct ring *ring)
 {
 	if (!ring_covered(cq->card, ring))
-		queue_bent(cq, CQ_2, "key 0x%08x does not cover the ring of CQ 0x%x for PD %u",
-			   ring->start.key, cq->number, ring->start.pd);
+		rule_report(cq->card, CQ_2, uar_of_process(cq->card, cq->uar),
+			    "key 0x%08x does not cover the ring of CQ 0x%x for PD %u",
+			    ring->start.key, cq->number, ring->start.pd);
 	else if (ring_unreturned(cq->card, ring, 0, ring_size(ring)))
 		queue_broke(cq, CQ_3, "the new ring of CQ 0x%x has slots without their owner bit",
 			    cq->number);

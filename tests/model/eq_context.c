@@ -46,9 +46,7 @@ static bool check_context(struct card *card, struct eq *eq)
 		rule_broken(card, EQ_4, "new EQ %u has slots without their owner bit", eq->number);
 	if (eq->state != EQ_FIRED)
 		eq_check_interrupt(eq);
-	if (!memfree(card))
-		uar_claim(card, eq->uar, "an EQ");
-	return true;
+	return memfree(card) || uar_claim(card, eq->uar, "an EQ");
 }
 
 static void count_ring_key(struct eq *eq, int difference)

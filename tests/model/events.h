@@ -33,6 +33,7 @@ struct ring ring_decode(const u8 *context, u32 pd, bool untranslated);
 bool ring_well_formed(const struct ring *ring, u8 least_log_size);
 bool ring_covered(struct card *card, const struct ring *ring);
 u32 ring_unreturned(struct card *card, const struct ring *ring, u32 first, u32 count);
+bool ring_peek(struct card *card, const struct ring *ring, u32 position, u8 *entry);
 bool ring_write(struct card *card, const struct ring *ring, u32 position, u8 *entry);
 
 /* eq.c, eq_context.c */
@@ -100,6 +101,7 @@ struct eq {
 
 	u32 neglected[NEGLECTS];	/* arms in a row */
 	u32 disarms_due;
+
 	TAILQ_HEAD(, cq) fired;	/* Tavor: awaiting their disarm, oldest first */
 };
 
@@ -178,8 +180,8 @@ struct cq {
 	u8 fired_sequence;
 	bool ever_fired;
 
-	struct eq *awaits_disarm_on;
 	TAILQ_ENTRY(cq) fired_link;
+	struct eq *awaits_disarm_on;
 	u32 event_position;
 	bool arm_ignored;
 };
@@ -196,6 +198,7 @@ void cq_free(void *object);
 void cq_write(struct card *card, struct completion *completion);
 void cq_refresh_consumer(struct cq *cq);
 void cq_advance_consumer(struct cq *cq, u32 consumer);
+bool cq_holds_entry_of(struct cq *cq, u32 qp);
 void cq_fail(struct cq *cq, enum cq_error error);
 void cq_report_error(struct cq *cq, enum cq_error error);
 

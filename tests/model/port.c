@@ -131,8 +131,10 @@ COMMAND(init_ib)
 	const struct qp *qp0;
 
 	if (!port || port->set.open) {
-		rule_report(card, INIT_14, !port && exception_allowed(card), "port %u %s",
-			    command->modifier, port ? "is already open" : "does not exist");
+		rule_report(card, INIT_14,
+			    !port && command->modifier == 2 && exception_allowed(card),
+			    "port %u %s", command->modifier,
+			    port ? "is already open" : "does not exist");
 		return port ? STATUS_BAD_OWNER : STATUS_BAD_PARAMETER;
 	}
 	if (!within_limits(card, in))

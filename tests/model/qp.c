@@ -163,6 +163,9 @@ static void enter(struct qp *qp, const struct transition *transition, const stru
 	qp->commanded = transition->to == QP_DRAINING ? QP_SQD : transition->to;
 	if (transition->required == AT_RTR)
 		qp->responder.expected_psn = get_bits(qp->context, 0x94, 23, 0);
+	if (qp->service == SERVICE_RC && qp_receives(qp) && !exception_allowed(qp->card) &&
+	    qp->may_serve & (REMOTE_READ | REMOTE_ATOMIC))
+		rdb_claim(qp);
 	if (transition->required == AT_RTS)
 		requester_start(qp, get_bits(qp->context, 0x78, 23, 0));
 	if (transition->to == QP_DRAINING) {

@@ -176,6 +176,7 @@ struct responder {
 	u32 answer_psn;
 	struct outcome answer;
 
+	bool rdb_checked;
 	u64 rdb;		/* the entries claimed */
 	u32 rdb_entries;
 };
@@ -361,7 +362,7 @@ void srq_retire(struct qp *qp, const struct wqe *wqe);
 void srq_free(void *object);
 
 /* requester.c, acknowledge.c */
-struct packet *connected_packet(const struct qp *qp, enum operation operation, u32 psn);
+struct packet *connected_packet(const struct qp *qp, enum operation kind, u32 psn);
 void requester_start(struct qp *qp, u32 psn);
 void requester_reload_retries(struct qp *qp);
 bool requester_run(struct qp *qp);

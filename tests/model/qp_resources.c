@@ -77,6 +77,12 @@ static bool check_partners(struct qp *qp)
 			    qp->number);
 		return false;
 	}
+
+	/* libmthca removes a destroyed QP's entries only when the number is already free again. */
+	if (cq_holds_entry_of(cq_find(card, qp->send_cq), qp->number) ||
+	    cq_holds_entry_of(cq_find(card, qp->receive_cq), qp->number))
+		rule_report(card, QP_10, uar_of_process(card, qp->uar),
+			    "QP 0x%x starts again with old entries in its CQ", qp->number);
 	if (!qp->shared && qp->srq)
 		rule_broken(card, SRQ_4, "QP 0x%x names SRQ 0x%x without enabling it", qp->number,
 			    qp->srq);
@@ -112,9 +118,9 @@ static void count_uses(struct qp *qp, int difference)
 bool qp_acquire(struct qp *qp, const u8 *mailbox)
 {
 	lay_out_queues(qp);
-	uar_claim(qp->card, qp->uar, "a QP");
 	pd_check(qp->card, qp->pd, "a QP");
-	if (!check_partners(qp) || !claim_rings(qp, mailbox))
+	if (!uar_claim(qp->card, qp->uar, "a QP") || !check_partners(qp) ||
+	    !claim_rings(qp, mailbox))
 		return false;
 	if (!access_in_pd(qp->card, &qp->sq.window))
 		queue_broke(qp, QP_5, "WQE key 0x%08x of QP 0x%x is no region of PD %u",
@@ -149,14 +155,15 @@ static bool rdb_placed(const struct card *card, u64 address)
 		      ddr_size(card) - FIRMWARE_DDR_BYTES);
 }
 
-/* Called when a read or an atomic arrives. */
+/* Called once the QP may serve reads or atomics, or at the latest when the first arrives. */
 void rdb_claim(struct qp *qp)
 {
 	struct responder *responder = &qp->responder;
 	struct card *card = qp->card;
 
-	if (responder->rdb_entries)
+	if (responder->rdb_checked)
 		return;
+	responder->rdb_checked = true;
 	responder->rdb = (card->hca.tables[TABLE_RDB].base & GENMASK(63, 32)) |
 			 get32(qp->context, 0x98);
 	for (; responder->rdb_entries < qp->responder_depth; responder->rdb_entries++) {
@@ -179,4 +186,5 @@ void rdb_release(struct qp *qp)
 	for (u32 i = 0; i < responder->rdb_entries; i++)
 		map_set(&qp->card->hca.rdb_users, responder->rdb + i * SMALL_CONTEXT_BYTES, false);
 	responder->rdb_entries = 0;
+	responder->rdb_checked = false;
 }

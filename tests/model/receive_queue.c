@@ -34,8 +34,10 @@ static void check_predecessor(struct qp *qp, u32 address, u32 units)
 			   qp->number, address, units, link.address, link.units);
 }
 
-static bool walk_tavor(struct qp *qp, struct link link, u32 count)
+static bool walk_tavor(struct qp *qp, const struct link *first, u32 count)
 {
+	struct link link = *first;
+
 	check_predecessor(qp, link.address, link.units);
 	for (; count; count--) {
 		u32 address = link.address;
@@ -77,7 +79,7 @@ void receive_doorbell(struct card *card, const struct doorbell *doorbell)
 	card->count.doorbell.receive++;
 	if (!qp)
 		return;
-	if (!walk_tavor(qp, first, bits(doorbell->low, 7, 0) ?: 256))
+	if (!walk_tavor(qp, &first, bits(doorbell->low, 7, 0) ?: 256))
 		engine_doom(qp);
 	if (qp->state == QP_ERR)
 		receive_flush(qp);
@@ -139,7 +141,7 @@ void receive_complete(struct qp *qp, struct completion *completion, const struct
 }
 
 /* On a Tavor the one CQE may stand for further WQEs, if the QP is not to go on. */
-static void fail_oldest(struct qp *qp, enum syndrome syndrome, bool flushing)
+static void fail_oldest(struct qp *qp, bool flushing, enum syndrome syndrome)
 {
 	struct card *card = qp->card;
 	struct completion completion = {};
@@ -163,7 +165,7 @@ void receive_fail(struct qp *qp, enum syndrome syndrome)
 			qp->card->config.survive_short_receive;
 
 	if (syndrome != UNREADABLE_WQE)
-		fail_oldest(qp, syndrome, !survives);
+		fail_oldest(qp, !survives, syndrome);
 	if (!survives)
 		qp_fail(qp, syndrome == UNREADABLE_WQE ? EVENT_QP_FATAL : EVENT_NONE);
 }
@@ -178,7 +180,7 @@ void receive_flush(struct qp *qp)
 	read_record(qp);
 	qp->error_poll_interval = fifo_count(&qp->rq.wqes) ? 0 : 2 * qp->error_poll_interval;
 	while (fifo_count(&qp->rq.wqes))
-		fail_oldest(qp, FLUSHED, true);
+		fail_oldest(qp, true, FLUSHED);
 
 	/* Nothing announces a mem-free receive, so look again, ever less often. */
 	if (!qp->rq.record.claimed)

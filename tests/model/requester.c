@@ -4,14 +4,14 @@
 
 #define WINDOW_PACKETS 256
 
-struct packet *connected_packet(const struct qp *qp, enum operation operation, u32 psn)
+struct packet *connected_packet(const struct qp *qp, enum operation kind, u32 psn)
 {
 	const struct port *port = qp_port(qp);
 	struct packet *packet = packet_new();
 
 	packet_address(packet, port, &qp->path);
 	packet->service = qp->service;
-	packet->operation = operation;
+	packet->operation = kind;
 	packet->migrated = qp->migration == MIGRATION_MIGRATED;
 	packet->pkey = port->set.pkeys[qp->path.pkey_index];
 	packet->destination_qp = qp->remote_qp;

@@ -58,6 +58,13 @@ u32 ring_unreturned(struct card *card, const struct ring *ring, u32 first, u32 c
 	return unreturned;
 }
 
+/* Reads an entry, unless software has handed it back. */
+bool ring_peek(struct card *card, const struct ring *ring, u32 position, u8 *entry)
+{
+	return ring_copy(card, ring, position, entry, 1, FROM_MEMORY) &&
+	       !(entry[OWNER_BYTE] & HARDWARE_OWNED);
+}
+
 bool ring_write(struct card *card, const struct ring *ring, u32 position, u8 *entry)
 {
 	entry[OWNER_BYTE] = 0;

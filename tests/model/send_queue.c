@@ -2,9 +2,6 @@
 /* Send doorbells, and the walk that finds the WQEs they announce (reference 08, section 5). */
 #include "card.h"
 
-#define LINK_FORMAT		"WQE 0x%x (opcode 0x%02x, size %u, fence %d)"
-#define LINK_FIELDS(link)	link->address, link->opcode, link->units, link->fence
-
 static bool announce(struct qp *qp, const struct link *link, bool rung)
 {
 	struct work_queue *sq = &qp->sq;
@@ -44,8 +41,10 @@ static struct link reconcile(struct qp *qp, const struct link *rung, const struc
 {
 	if (agree(rung, linked))
 		return *linked;
-	queue_bent(qp, WQE_5, "QP 0x%x was rung for " LINK_FORMAT ", and linked to " LINK_FORMAT,
-		   qp->number, LINK_FIELDS(rung), LINK_FIELDS(linked));
+	queue_bent(qp, WQE_5,
+		   "QP 0x%x rung/linked: WQE 0x%x/0x%x, opcode 0x%x/0x%x, size %u/%u, fence %d/%d",
+		   qp->number, rung->address, linked->address, rung->opcode, linked->opcode,
+		   rung->units, linked->units, rung->fence, linked->fence);
 	return qp->card->config.obey_link && linked->units ? *linked : *rung;
 }
 

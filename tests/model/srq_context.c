@@ -61,9 +61,8 @@ static bool check_fields(struct srq *srq)
 	if (!access_in_pd(card, &queue->window))
 		queue_broke(srq, SRQ_3, "WQE key 0x%08x of SRQ 0x%x is no region of PD %u",
 			    queue->window.key, srq->number, queue->window.pd);
-	uar_claim(card, srq->uar, "an SRQ");
 	pd_check(card, queue->window.pd, "an SRQ");
-	return true;
+	return uar_claim(card, srq->uar, "an SRQ");
 }
 
 static bool claim_record(struct srq *srq)

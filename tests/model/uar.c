@@ -20,18 +20,20 @@ bool uar_of_process(const struct card *card, u32 uar)
 }
 
 /* Checks the UAR that a new context names. The first such context is taken to be the kernel's. */
-void uar_claim(struct card *card, u32 uar, const char *user)
+bool uar_claim(struct card *card, u32 uar, const char *user)
 {
 	struct hca *hca = &card->hca;
 
-	if (uar < RESERVED_UARS || uar >= hca->uars)
+	if (uar < RESERVED_UARS || uar >= hca->uars) {
 		rule_broken(card, INIT_11, "%s names UAR %u, outside %d to %u", user, uar,
 			    RESERVED_UARS, hca->uars - 1);
-	else if (hca->kernel_uar == NO_UAR)
+		return false;
+	}
+	if (hca->kernel_uar == NO_UAR)
 		hca->kernel_uar = uar;
-	else if (uar == RESERVED_UARS && uar_of_process(card, uar))
-		rule_broken(card, INIT_11, "%s of a process names the privileged UAR %u", user,
-			    uar);
+	if (uar == RESERVED_UARS && uar_of_process(card, uar))
+		rule_broken(card, INIT_11, "%s of a process names the privileged UAR", user);
+	return true;
 }
 
 static void ring(struct card *card, u32 place, const struct doorbell *doorbell)

@@ -73,12 +73,13 @@ static bool verb_violations(struct call *call)
 {
 	struct rules *rules = &call->card->rules;
 
-	if (!call->count)
+	if (!call->count) {
 		rules_print(rules->broken, "", false, call->out);
-	else if (call_choice(call, NAMES("clear")) < 0)
+		return true;
+	}
+	if (call_choice(call, NAMES("clear")) < 0)
 		return false;
-	else
-		memset(rules->broken, 0, sizeof(rules->broken));
+	memset(rules->broken, 0, sizeof(rules->broken));
 	return true;
 }
 

@@ -56,7 +56,7 @@ static bool parse_options(struct call *call, int first, const struct option *opt
 	return true;
 }
 
-static bool catastrophic(struct call *call)
+static bool serve_catastrophic(struct call *call)
 {
 	int silent = call_choice(call, NAMES("answering", "silent"));
 	u64 type = 0;
@@ -67,7 +67,7 @@ static bool catastrophic(struct call *call)
 	return true;
 }
 
-static bool command(struct call *call)
+static bool serve_command(struct call *call)
 {
 	int action = call_choice(call, NAMES("fail", "late", "never", "stuck", "corrupt",
 					     "catastrophic", "catastrophic-silent", "vanish"));
@@ -99,7 +99,7 @@ static bool command(struct call *call)
 	return refuse(call->out, "%d command faults are already armed", MAX_COMMAND_FAULTS);
 }
 
-static bool interrupts(struct call *call)
+static bool serve_interrupts(struct call *call)
 {
 	int kind = call_choice(call, NAMES("all", "msix", "intx"));
 	struct interrupt_fault fault = { kind != 1, kind != 2, UNSET, FOREVER };
@@ -112,7 +112,7 @@ static bool interrupts(struct call *call)
 	return true;
 }
 
-static bool drop(struct call *call)
+static bool serve_drop(struct call *call)
 {
 	u64 count = 1;
 
@@ -122,19 +122,19 @@ static bool drop(struct call *call)
 	return true;
 }
 
-static bool vanish(struct call *call)
+static bool serve_vanish(struct call *call)
 {
 	fault_vanish(call->card);
 	return true;
 }
 
-static bool semaphore(struct call *call)
+static bool serve_semaphore(struct call *call)
 {
 	call->card->faults.semaphore = true;
 	return true;
 }
 
-static bool clear(struct call *call)
+static bool serve_clear(struct call *call)
 {
 	faults_clear(call->card);
 	return true;
@@ -162,7 +162,7 @@ static bool has_cq(struct call *call, u64 target)
 	       refuse(call->out, "there is no CQ %llu", target);
 }
 
-static bool cqe(struct call *call)
+static bool serve_cqe(struct call *call)
 {
 	struct cqe_fault fault = { UNSET, UNSET, UNSET, 1 };
 	struct card *card = call->card;
@@ -198,7 +198,7 @@ static bool cqe(struct call *call)
 	return true;
 }
 
-static bool eqe(struct call *call)
+static bool serve_eqe(struct call *call)
 {
 	u64 type = UNSET, number = 0, subtype = 0, detail = 0, target = UNSET;
 	const struct option options[] = {
@@ -250,7 +250,7 @@ static void raise_for_all(struct card *card, enum event type)
 	}
 }
 
-static bool event(struct call *call)
+static bool serve_event(struct call *call)
 {
 	static const enum event types[] = {
 		EVENT_PORT, EVENT_PORT, EVENT_PATH_MIGRATED, EVENT_ESTABLISHED, EVENT_DRAINED,
@@ -285,7 +285,7 @@ static bool event(struct call *call)
 	return true;
 }
 
-static bool overflow(struct call *call)
+static bool serve_overflow(struct call *call)
 {
 	int of_eq = call_choice(call, NAMES("cq", "eq"));
 	struct card *card = call->card;
@@ -309,17 +309,17 @@ static bool overflow(struct call *call)
 bool verb_fault(struct call *call)
 {
 	static const struct verb faults[] = {
-		{ "catastrophic", catastrophic, 1, 2, "answering|silent [type=N]" },
-		{ "command", command, 1, 8, "ACTION [nth=N] [opcode=NAME] [count=N|all] ..." },
-		{ "interrupts", interrupts, 1, 3, "all|msix|intx [vector=N] [count=N]" },
-		{ "cqe", cqe, 0, 6, "[cq=N|all] [qp=N] [wqe=N] [syndrome=N] [send=1] [count=N]" },
-		{ "eqe", eqe, 1, 5, "type=N [number=N] [subtype=N] [detail=N] [eq=N]" },
-		{ "event", event, 2, 2, "NAME NUMBER|all" },
-		{ "overflow", overflow, 2, 2, "cq|eq NUMBER" },
-		{ "drop", drop, 0, 1, "[count=N]" },
-		{ "vanish", vanish, 0, 0, "" },
-		{ "semaphore", semaphore, 0, 0, "" },
-		{ "clear", clear, 0, 0, "" },
+		{ "catastrophic", serve_catastrophic, 1, 2, "answering|silent [type=N]" },
+		{ "command", serve_command, 1, 8, "ACTION [NAME=VALUE...]" },
+		{ "interrupts", serve_interrupts, 1, 3, "all|msix|intx [vector=N] [count=N]" },
+		{ "cqe", serve_cqe, 0, 6, "[NAME=VALUE...]" },
+		{ "eqe", serve_eqe, 1, 5, "type=N [number=N] [subtype=N] [detail=N] [eq=N]" },
+		{ "event", serve_event, 2, 2, "NAME NUMBER|all" },
+		{ "overflow", serve_overflow, 2, 2, "cq|eq NUMBER" },
+		{ "drop", serve_drop, 0, 1, "[count=N]" },
+		{ "vanish", serve_vanish, 0, 0, "" },
+		{ "semaphore", serve_semaphore, 0, 0, "" },
+		{ "clear", serve_clear, 0, 0, "" },
 		{}
 	};
 

@@ -11,7 +11,8 @@
 #define FLAG_NO_REPLY	BIT(4)
 #define FLAG_ERROR	BIT(5)
 
-#define MAX_BODY_BYTES	(VFIO_MAX_DATA + 64)
+#define MAX_BODY_BYTES		(VFIO_MAX_DATA + 64)
+#define PATIENCE_SECONDS	30
 
 struct header {
 	u16 id;
@@ -67,7 +68,7 @@ static bool handle(struct card *card, const struct header *header, const u8 *bod
 		.flags = FLAG_REPLY | (error ? FLAG_ERROR : 0),
 		.error = -error,
 	};
-	return send_all(card->vfio.client.fd, &reply, reply.header.bytes);
+	return send_all(card->vfio.client.fd, &reply, reply.header.bytes, PATIENCE_SECONDS);
 }
 
 static ssize_t receive(struct vfio *vfio, struct fd_list *arrived)
