@@ -46,10 +46,33 @@ static const struct mthca_status_info mthca_statuses[] = {
 
 static const char *mthca_cmd_name(enum mthca_opcode opcode)
 {
-#define MTHCA_OPCODE_NAME(name, value) case (value): return #name;
-	switch (opcode) {
-	MTHCA_COMMANDS(MTHCA_OPCODE_NAME)
-	}
+	static const struct {
+		enum mthca_opcode opcode;
+		const char *name;
+	} names[] = {
+#define NAME(command) { MTHCA_CMD_##command, #command }
+		NAME(SYS_EN), NAME(SYS_DIS), NAME(QUERY_DEV_LIM),
+		NAME(QUERY_FW), NAME(QUERY_DDR), NAME(QUERY_ADAPTER),
+		NAME(INIT_HCA), NAME(CLOSE_HCA), NAME(INIT_IB), NAME(CLOSE_IB),
+		NAME(SET_IB), NAME(SW2HW_MPT), NAME(HW2SW_MPT), NAME(WRITE_MTT),
+		NAME(MAP_EQ), NAME(SW2HW_EQ), NAME(HW2SW_EQ), NAME(SW2HW_CQ),
+		NAME(HW2SW_CQ), NAME(RST2INIT_QP), NAME(INIT2RTR_QP),
+		NAME(RTR2RTS_QP), NAME(RTS2RTS_QP), NAME(SQERR2RTS_QP),
+		NAME(2ERR_QP), NAME(RTS2SQD_QP), NAME(SQD2RTS_QP),
+		NAME(2RST_QP), NAME(QUERY_QP), NAME(CONF_SPECIAL_QP),
+		NAME(MAD_IFC), NAME(READ_MGM), NAME(WRITE_MGM), NAME(MGID_HASH),
+		NAME(RESIZE_CQ), NAME(INIT2INIT_QP), NAME(SYNC_TPT), NAME(NOP),
+		NAME(SW2HW_SRQ), NAME(HW2SW_SRQ), NAME(QUERY_SRQ),
+		NAME(SQD2SQD_QP), NAME(ARM_SRQ), NAME(RUN_FW),
+		NAME(DISABLE_LAM), NAME(ENABLE_LAM), NAME(UNMAP_ICM),
+		NAME(MAP_ICM), NAME(UNMAP_ICM_AUX), NAME(MAP_ICM_AUX),
+		NAME(SET_ICM_SIZE), NAME(UNMAP_FA), NAME(MAP_FA),
+#undef NAME
+	};
+
+	for (int i = 0; i < ARRAY_SIZE(names); i++)
+		if (names[i].opcode == opcode)
+			return names[i].name;
 	return "an unknown command";
 }
 
@@ -338,14 +361,13 @@ static int mthca_slot_add(struct mthca_dev *dev)
 
 	guard(mutex)(&channel->posting);
 	channel->slot_count++;
-	up(&channel->free_slots);
 	return 0;
 }
 
 int mthca_cmd_up(struct mthca_dev *dev)
 {
 	spin_lock_init(&dev->cmd.lock);
-	sema_init(&dev->cmd.free_slots, 0);
+	sema_init(&dev->cmd.free_slots, 1);
 	return mthca_slot_add(dev);
 }
 
@@ -354,9 +376,11 @@ int mthca_cmd_widen(struct mthca_dev *dev)
 {
 	struct mthca_cmd_channel *channel = &dev->cmd;
 
-	while (channel->slot_count < dev->fw.max_commands)
+	while (channel->slot_count < dev->fw.max_commands) {
 		if (mthca_slot_add(dev))
 			return -ENOMEM;
+		up(&channel->free_slots);
+	}
 
 	if (!READ_ONCE(mthca_params.fw_cmd_doorbell) || !dev->fw.has_doorbells)
 		return 0;

@@ -9,7 +9,7 @@
 
 #include <linux/iopoll.h>
 
-#include "dev.h"
+#include "compat.h"
 
 #define MTHCA_PINS		64
 #define MTHCA_PROOF_POLL_US	(10 * USEC_PER_MSEC)

@@ -2,10 +2,9 @@
 /* Memory regions: the kernel's untranslated ones, and those of processes. */
 
 #include <linux/swiotlb.h>
-#include <rdma/ib_umem.h>
 
+#include "compat.h"
 #include "fast_reg.h"
-#include "mr.h"
 
 static struct ib_mr *mthca_mr_activate(struct ib_pd *pd, struct mthca_mr *mr,
 				       struct mthca_region *region)
@@ -104,7 +103,7 @@ struct ib_mr *mthca_reg_user_mr(struct ib_pd *pd, u64 start, u64 length,
 	mr = kzalloc(sizeof(*mr), GFP_KERNEL);
 	if (!mr)
 		return ERR_PTR(-ENOMEM);
-	mr->umem = ib_umem_get(pd->device, start, length, access);
+	mr->umem = ib_umem_get_va(pd->device, start, length, access);
 	ibmr = IS_ERR(mr->umem) ? ERR_CAST(mr->umem) :
 				  mthca_mr_register(pd, mr, &region);
 	if (IS_ERR(ibmr)) {

@@ -85,19 +85,28 @@ static int mthca_decode_firmware(struct mthca_dev *dev,
 	return 0;
 }
 
+void mthca_version_text(u64 version, char text[IB_FW_VERSION_NAME_MAX])
+{
+	snprintf(text, IB_FW_VERSION_NAME_MAX, "%u.%u.%u", (u16)(version >> 32),
+		 (u16)(version >> 16), (u16)version);
+}
+
 int mthca_query_firmware(struct mthca_dev *dev)
 {
-	u64 newest = dev->card->chip->newest_firmware;
+	char found[IB_FW_VERSION_NAME_MAX], newest[IB_FW_VERSION_NAME_MAX];
 	struct mthca_hw_firmware hw;
 	int err;
 
 	err = mthca_run(dev, QUERY_FW, MTHCA_OUT(&hw)) ?:
 	      mthca_decode_firmware(dev, &hw);
-	if (!err && dev->fw.version < newest)
-		mthca_warn(dev, "Firmware " MTHCA_FW_FORMAT " is old; if the card misbehaves, update to " MTHCA_FW_FORMAT "\n",
-			   MTHCA_FW_PARTS(dev->fw.version),
-			   MTHCA_FW_PARTS(newest));
-	return err;
+	if (err || dev->fw.version >= dev->card->chip->newest_firmware)
+		return err;
+
+	mthca_version_text(dev->fw.version, found);
+	mthca_version_text(dev->card->chip->newest_firmware, newest);
+	mthca_warn(dev, "Firmware %s is old; if the card misbehaves, update to %s\n",
+		   found, newest);
+	return 0;
 }
 
 int mthca_query_ddr(struct mthca_dev *dev)

@@ -77,7 +77,7 @@ static __always_inline int mthca_recv_batch(struct mthca_qp *qp,
 				first = address | units;
 		}
 		rq->wr_ids[slot] = wr->wr_id;
-		trace_mthca_post_recv(qp, wr);
+		trace_mthca_post_recv(qp->ib.device, false, qp->number, wr);
 		slot = mthca_wq_after(rq, slot);
 		wr = wr->next;
 	} while (++count < room && wr);
@@ -178,7 +178,7 @@ static __always_inline int mthca_srq_batch(struct mthca_srq *srq,
 		}
 		wqe->srq_posted = true;
 		srq->wr_ids[address >> srq->shape.shift] = wr->wr_id;
-		trace_mthca_post_srq_recv(srq, wr);
+		trace_mthca_post_recv(srq->ib.device, true, srq->number, wr);
 
 		address = be32_to_cpu(wqe->next) & MTHCA_LINK_ADDRESS;
 		wr = wr->next;

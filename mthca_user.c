@@ -1,10 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 /* A process's context, with its doorbell page and records; and PDs. */
 
-#include <rdma/ib_umem.h>
 #include <rdma/mthca-abi.h>
 
-#include "user.h"
+#include "compat.h"
 
 int mthca_user_request(struct mthca_dev *dev, struct ib_udata *udata,
 		       void *request, size_t size)
@@ -110,8 +109,8 @@ static int mthca_user_map_records(struct mthca_ucontext *context, u32 page,
 	struct ib_umem *umem;
 	int err;
 
-	umem = ib_umem_get(&dev->ib, address, MTHCA_PAGE_SIZE,
-			   IB_ACCESS_LOCAL_WRITE);
+	umem = ib_umem_get_va(&dev->ib, address, MTHCA_PAGE_SIZE,
+			      IB_ACCESS_LOCAL_WRITE);
 	if (IS_ERR(umem))
 		return PTR_ERR(umem);
 

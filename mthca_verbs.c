@@ -4,8 +4,8 @@
 #include <rdma/mthca-abi.h>
 
 #include "ah.h"
+#include "compat.h"
 #include "fast_reg.h"
-#include "mr.h"
 
 static u64 mthca_capabilities(const struct mthca_dev *dev)
 {
@@ -117,8 +117,7 @@ static int mthca_port_immutable(struct ib_device *ibdev, u32 number,
 
 static void mthca_firmware_string(struct ib_device *ibdev, char *text)
 {
-	snprintf(text, IB_FW_VERSION_NAME_MAX, MTHCA_FW_FORMAT,
-		 MTHCA_FW_PARTS(to_mthca(ibdev)->fw.version));
+	mthca_version_text(to_mthca(ibdev)->fw.version, text);
 }
 
 /* Having this operation is what lets a card go while processes hold it. */
@@ -151,8 +150,6 @@ static struct attribute *mthca_attributes[] = {
 
 static const struct attribute_group mthca_group = { .attrs = mthca_attributes };
 
-MTHCA_COMPAT_VERBS
-
 static const struct ib_device_ops mthca_common_ops = {
 	.owner = THIS_MODULE,
 	.driver_id = RDMA_DRIVER_MTHCA,
@@ -182,9 +179,12 @@ static const struct ib_device_ops mthca_common_ops = {
 	.dealloc_pd = mthca_dealloc_pd,
 
 	.get_dma_mr = mthca_get_dma_mr,
+	.reg_user_mr = mthca_reg_user_mr_op,
 	.dereg_mr = mthca_dereg_mr,
 
 	INIT_RDMA_OBJ_SIZE(ib_cq, mthca_cq, ib),
+	.create_cq = mthca_create_cq_op,
+	.resize_user_cq = mthca_resize_cq_op,
 	.destroy_cq = mthca_destroy_cq,
 
 	INIT_RDMA_OBJ_SIZE(ib_qp, mthca_qp, ib),
@@ -199,9 +199,6 @@ static const struct ib_device_ops mthca_common_ops = {
 	.create_ah = mthca_create_ah,
 	.query_ah = mthca_query_ah,
 	.destroy_ah = mthca_destroy_ah,
-
-	/* create_cq, resize_cq and reg_user_mr, whose signatures vary */
-	MTHCA_COMPAT_OPS
 };
 
 static const struct ib_device_ops mthca_srq_ops = {

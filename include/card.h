@@ -15,9 +15,6 @@
 
 #define MTHCA_FW_VERSION(major, minor, subminor) \
 	((u64)(major) << 32 | (u64)(minor) << 16 | (subminor))
-#define MTHCA_FW_FORMAT		"%u.%u.%u"
-#define MTHCA_FW_PARTS(version)	\
-	(u16)((version) >> 32), (u16)((version) >> 16), (u16)(version)
 
 #define MTHCA_BOARD_ID_SIZE	64
 #define MTHCA_ERROR_WORDS	64

@@ -1,37 +1,61 @@
 /* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
-/* All that differs between kernel versions. Kbuild probes for the features. */
+/* All that differs between kernel versions; Kbuild.flags probes for it. */
 #ifndef MTHCA_COMPAT_H
 #define MTHCA_COMPAT_H
 
-#include <linux/pci.h>
-#include <rdma/ib_verbs.h>
-#include <rdma/uverbs_ioctl.h>
+#include <rdma/ib_umem.h>
 
-/* Can go with 6.7. */
+#include "cq.h"
+#include "mr.h"
+
+/* Can go with 6.1. */
 #ifndef PCI_IRQ_INTX
 #define PCI_IRQ_INTX PCI_IRQ_LEGACY
 #endif
 
-/* Can go with 6.10, the last whose create_cq takes the driver data alone. */
+/* Can go with 6.1. */
+static inline int mthca_create_cq_op(struct ib_cq *cq,
+				     const struct ib_cq_init_attr *attr,
 #ifdef MTHCA_HAVE_CREATE_CQ_BUNDLE
-#define MTHCA_COMPAT_CREATE_CQ						\
-static int mthca_create_cq_op(struct ib_cq *cq,				\
-			      const struct ib_cq_init_attr *attr,	\
-			      struct uverbs_attr_bundle *bundle)	\
-{									\
-	return mthca_create_cq(cq, attr,				\
-			       bundle ? &bundle->driver_udata : NULL);	\
-}
+				     struct uverbs_attr_bundle *bundle)
+{
+	struct ib_udata *udata = bundle ? &bundle->driver_udata : NULL;
+
 #else
-#define MTHCA_COMPAT_CREATE_CQ
-#define mthca_create_cq_op mthca_create_cq
+				     struct ib_udata *udata)
+{
+#endif
+	return mthca_create_cq(cq, attr, udata);
+}
+
+/* The rest can go with 6.12. */
+#ifndef MTHCA_HAVE_UMEM_GET_VA
+#define ib_umem_get_va ib_umem_get
 #endif
 
-#define MTHCA_COMPAT_VERBS MTHCA_COMPAT_CREATE_CQ
+#ifdef MTHCA_HAVE_DMA_HANDLES
+static inline struct ib_mr *mthca_reg_user_mr_op(struct ib_pd *pd, u64 start,
+						 u64 length, u64 iova, int access,
+						 struct ib_dmah *handle,
+						 struct ib_udata *udata)
+{
+	if (handle)
+		return ERR_PTR(-EOPNOTSUPP);
+	return mthca_reg_user_mr(pd, start, length, iova, access, udata);
+}
+#else
+#define mthca_reg_user_mr_op mthca_reg_user_mr
+#endif
 
-#define MTHCA_COMPAT_OPS			\
-	.create_cq = mthca_create_cq_op,	\
-	.resize_cq = mthca_resize_cq,		\
-	.reg_user_mr = mthca_reg_user_mr,
+#ifdef MTHCA_HAVE_RESIZE_USER_CQ
+static inline int mthca_resize_cq_op(struct ib_cq *cq, unsigned int capacity,
+				     struct ib_udata *udata)
+{
+	return mthca_resize_cq(cq, capacity, udata);
+}
+#else
+#define mthca_resize_cq_op mthca_resize_cq
+#define resize_user_cq resize_cq
+#endif
 
 #endif

@@ -10,7 +10,6 @@
 #include "bus.h"
 #include "card.h"
 #include "cmd.h"
-#include "compat.h"
 #include "db.h"
 #include "ddr.h"
 #include "eq.h"

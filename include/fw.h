@@ -3,6 +3,8 @@
 #ifndef MTHCA_FW_H
 #define MTHCA_FW_H
 
+#include <rdma/ib_verbs.h>
+
 #include "card.h"
 #include "hw/commands.h"
 #include "hw/query.h"
@@ -69,6 +71,7 @@ struct mthca_adapter {
 	char board_id[MTHCA_BOARD_ID_SIZE];
 };
 
+void mthca_version_text(u64 version, char text[IB_FW_VERSION_NAME_MAX]);
 int mthca_query_firmware(struct mthca_dev *dev);
 int mthca_query_ddr(struct mthca_dev *dev);
 int mthca_query_limits(struct mthca_dev *dev);

@@ -10,20 +10,16 @@
 
 #include "qp.h"
 
-/* Every event starts with the card's PCI address, packed into a word. */
+/* Every event starts with the card's PCI address. */
 #define mthca_trace_card(dev) \
-	(pci_domain_nr((dev)->pdev->bus) << 16 | pci_dev_id((dev)->pdev))
-#define MTHCA_CARD_FORMAT "%04x:%02x:%02x.%u "
-#define MTHCA_CARD_PARTS						\
-	__entry->card >> 16, __entry->card >> 8 & 0xff,			\
-	__entry->card >> 3 & 0x1f, __entry->card & 7
+	strscpy(__entry->card, pci_name((dev)->pdev), sizeof(__entry->card))
 
 TRACE_EVENT(mthca_command,
 	TP_PROTO(const struct mthca_dev *dev, const char *name,
 		 const struct mthca_cmd *cmd, int error, u64 nanoseconds),
 	TP_ARGS(dev, name, cmd, error, nanoseconds),
 	TP_STRUCT__entry(
-		__field(u32, card)
+		__array(char, card, 16)
 		__array(char, name, 16)
 		__field(u32, modifier)
 		__field(u8, status)
@@ -31,15 +27,15 @@ TRACE_EVENT(mthca_command,
 		__field(u64, nanoseconds)
 	),
 	TP_fast_assign(
-		__entry->card = mthca_trace_card(dev);
+		mthca_trace_card(dev);
 		strscpy(__entry->name, name, sizeof(__entry->name));
 		__entry->modifier = cmd->modifier;
 		__entry->status = cmd->status;
 		__entry->error = error;
 		__entry->nanoseconds = nanoseconds;
 	),
-	TP_printk(MTHCA_CARD_FORMAT "%s modifier=%#x status=%#x error=%d ns=%llu",
-		  MTHCA_CARD_PARTS, __entry->name, __entry->modifier,
+	TP_printk("%s %s modifier=%#x status=%#x error=%d ns=%llu",
+		  __entry->card, __entry->name, __entry->modifier,
 		  __entry->status, __entry->error, __entry->nanoseconds)
 );
 
@@ -47,18 +43,18 @@ TRACE_EVENT(mthca_event,
 	TP_PROTO(const struct mthca_eq *eq, const struct mthca_hw_eqe *eqe),
 	TP_ARGS(eq, eqe),
 	TP_STRUCT__entry(
-		__field(u32, card)
+		__array(char, card, 16)
 		__field(u32, eq)
 		__field(u32, object)
 		__field(u8, type)
 	),
 	TP_fast_assign(
-		__entry->card = mthca_trace_card(eq->dev);
+		mthca_trace_card(eq->dev);
 		__entry->eq = eq->number;
 		__entry->object = be32_to_cpu(eqe->object);
 		__entry->type = eqe->type;
 	),
-	TP_printk(MTHCA_CARD_FORMAT "eq=%u %s object=%#x", MTHCA_CARD_PARTS,
+	TP_printk("%s eq=%u %s object=%#x", __entry->card,
 		  __entry->eq,
 		  __print_symbolic(__entry->type,
 				   { 0x00, "completion" }, { 0x01, "migrated" },
@@ -78,7 +74,7 @@ TRACE_EVENT(mthca_post_send,
 		 const struct mthca_hw_wqe *wqe),
 	TP_ARGS(qp, wr, wqe),
 	TP_STRUCT__entry(
-		__field(u32, card)
+		__array(char, card, 16)
 		__field(u32, qp)
 		__field(u64, id)
 		__field(u32, opcode)
@@ -86,15 +82,15 @@ TRACE_EVENT(mthca_post_send,
 		__field(u32, control)
 	),
 	TP_fast_assign(
-		__entry->card = mthca_trace_card(to_mthca(qp->ib.device));
+		mthca_trace_card(to_mthca(qp->ib.device));
 		__entry->qp = qp->number;
 		__entry->id = wr->wr_id;
 		__entry->opcode = wr->opcode;
 		__entry->asked = wr->send_flags;
 		__entry->control = be32_to_cpu(wqe->control) & 0x3a;
 	),
-	TP_printk(MTHCA_CARD_FORMAT "qp=%#x id=%p %s asked=%s wqe=%s",
-		  MTHCA_CARD_PARTS, __entry->qp, (void *)(long)__entry->id,
+	TP_printk("%s qp=%#x id=%p %s asked=%s wqe=%s",
+		  __entry->card, __entry->qp, (void *)(long)__entry->id,
 		  __print_symbolic(__entry->opcode,
 				   { 0, "write" }, { 1, "write-imm" },
 				   { 2, "send" }, { 3, "send-imm" },
@@ -110,35 +106,34 @@ TRACE_EVENT(mthca_post_send,
 				{ 0x30, "checksum" }))
 );
 
-#define MTHCA_TRACE_RECV(name, type)					\
-TRACE_EVENT(name,							\
-	TP_PROTO(const type *queue, const struct ib_recv_wr *wr),	\
-	TP_ARGS(queue, wr),						\
-	TP_STRUCT__entry(						\
-		__field(u32, card)					\
-		__field(u32, queue)					\
-		__field(u64, id)					\
-		__field(int, entries)					\
-	),								\
-	TP_fast_assign(							\
-		__entry->card = mthca_trace_card(to_mthca(queue->ib.device)); \
-		__entry->queue = queue->number;				\
-		__entry->id = wr->wr_id;				\
-		__entry->entries = wr->num_sge;				\
-	),								\
-	TP_printk(MTHCA_CARD_FORMAT "queue=%#x id=%p entries=%d",	\
-		  MTHCA_CARD_PARTS, __entry->queue,			\
-		  (void *)(long)__entry->id, __entry->entries)		\
-)
-
-MTHCA_TRACE_RECV(mthca_post_recv, struct mthca_qp);
-MTHCA_TRACE_RECV(mthca_post_srq_recv, struct mthca_srq);
+TRACE_EVENT(mthca_post_recv,
+	TP_PROTO(struct ib_device *ibdev, bool shared, u32 queue,
+		 const struct ib_recv_wr *wr),
+	TP_ARGS(ibdev, shared, queue, wr),
+	TP_STRUCT__entry(
+		__array(char, card, 16)
+		__field(u64, id)
+		__field(u32, queue)
+		__field(int, entries)
+		__field(bool, shared)
+	),
+	TP_fast_assign(
+		mthca_trace_card(to_mthca(ibdev));
+		__entry->id = wr->wr_id;
+		__entry->queue = queue;
+		__entry->entries = wr->num_sge;
+		__entry->shared = shared;
+	),
+	TP_printk("%s %s=%#x id=%p entries=%d", __entry->card,
+		  __entry->shared ? "srq" : "qp", __entry->queue,
+		  (void *)(long)__entry->id, __entry->entries)
+);
 
 TRACE_EVENT(mthca_completion,
 	TP_PROTO(const struct mthca_cq *cq, const struct ib_wc *wc),
 	TP_ARGS(cq, wc),
 	TP_STRUCT__entry(
-		__field(u32, card)
+		__array(char, card, 16)
 		__field(u32, cq)
 		__field(u64, id)
 		__field(u32, qp)
@@ -147,7 +142,7 @@ TRACE_EVENT(mthca_completion,
 		__field(bool, receive)
 	),
 	TP_fast_assign(
-		__entry->card = mthca_trace_card(to_mthca(cq->ib.device));
+		mthca_trace_card(to_mthca(cq->ib.device));
 		__entry->cq = cq->number;
 		__entry->id = wc->wr_id;
 		__entry->qp = to_mthca_qp(wc->qp)->number;
@@ -155,8 +150,8 @@ TRACE_EVENT(mthca_completion,
 		__entry->status = wc->status;
 		__entry->receive = wc->opcode & IB_WC_RECV;
 	),
-	TP_printk(MTHCA_CARD_FORMAT "cq=%#x qp=%#x id=%p %s bytes=%u: %s",
-		  MTHCA_CARD_PARTS, __entry->cq, __entry->qp,
+	TP_printk("%s cq=%#x qp=%#x id=%p %s bytes=%u: %s",
+		  __entry->card, __entry->cq, __entry->qp,
 		  (void *)(long)__entry->id,
 		  __entry->receive ? "receive" : "send", __entry->bytes,
 		  ib_wc_status_msg(__entry->status))
@@ -166,21 +161,21 @@ TRACE_EVENT(mthca_arm,
 	TP_PROTO(const struct mthca_cq *cq, u32 flags, bool missed),
 	TP_ARGS(cq, flags, missed),
 	TP_STRUCT__entry(
-		__field(u32, card)
+		__array(char, card, 16)
 		__field(u32, cq)
 		__field(u32, consumer)
 		__field(u32, flags)
 		__field(bool, missed)
 	),
 	TP_fast_assign(
-		__entry->card = mthca_trace_card(to_mthca(cq->ib.device));
+		mthca_trace_card(to_mthca(cq->ib.device));
 		__entry->cq = cq->number;
 		__entry->consumer = cq->consumer;
 		__entry->flags = flags;
 		__entry->missed = missed;
 	),
-	TP_printk(MTHCA_CARD_FORMAT "cq=%#x %s consumer=%u missed=%d",
-		  MTHCA_CARD_PARTS, __entry->cq,
+	TP_printk("%s cq=%#x %s consumer=%u missed=%d",
+		  __entry->card, __entry->cq,
 		  __print_flags(__entry->flags, "|", { 1, "solicited" },
 				{ 2, "next" }, { 4, "report-missed" }),
 		  __entry->consumer, __entry->missed)
