@@ -6,13 +6,14 @@ O ?= ../../build/model
 CFLAGS ?= -O2 -g
 FLAGS := -std=gnu2x -D_GNU_SOURCE -Wall -Wextra -Wno-unused-parameter -Wshadow \
 	-Wmissing-prototypes $(CFLAGS)
-OBJDIR := $(O)/plain
+OBJDIR := $(O)/optimised
 ifeq ($(SANITIZE),1)
 FLAGS += -O1 -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
-OBJDIR := $(O)/sanitized
+OBJDIR := $(O)/asan
 endif
 
-OBJECTS := $(patsubst %.c,$(OBJDIR)/%.o,$(wildcard *.c))
+PARTS := base bus control events fabric firmware memory queues transport
+OBJECTS := $(patsubst %.c,$(OBJDIR)/%.o,$(wildcard *.c $(PARTS:=/*.c)))
 
 # Both kinds of build may share one directory, so the program is a copy of the one asked for.
 all: $(OBJDIR)/mthca-model
@@ -21,14 +22,12 @@ all: $(OBJDIR)/mthca-model
 $(OBJDIR)/mthca-model: $(OBJECTS)
 	$(CC) $(FLAGS) $(LDFLAGS) -o $@ $^ -libmad
 
-$(OBJDIR)/%.o: %.c Makefile | $(OBJDIR)
-	$(CC) $(FLAGS) -MMD -MP -c -o $@ $<
-
-$(OBJDIR):
-	mkdir -p $@
+$(OBJDIR)/%.o: %.c Makefile
+	@mkdir -p $(@D)
+	$(CC) $(FLAGS) -I. -MMD -MP -c -o $@ $<
 
 clean:
-	rm -rf $(O)/plain $(O)/sanitized $(O)/mthca-model
+	rm -rf $(O)/optimised $(O)/asan $(O)/mthca-model
 
 .PHONY: all clean
 

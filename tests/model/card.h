@@ -3,9 +3,10 @@
 #ifndef MODEL_CARD_H
 #define MODEL_CARD_H
 
-#include "command.h"
-#include "counters.h"
-#include "qp.h"
+#include "control/control.h"
+#include "control/counters.h"
+#include "firmware/command.h"
+#include "transport/qp.h"
 
 #define MAX_CARDS	32
 #define INIT_HCA_BYTES	0x200

@@ -3,7 +3,7 @@
 #ifndef MODEL_CONFIG_H
 #define MODEL_CONFIG_H
 
-#include "base.h"
+#include "base/base.h"
 
 /* Limits that all four chips share (reference 03, section 6). */
 #define LOG_MAX_OBJECTS		24

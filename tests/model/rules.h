@@ -3,7 +3,7 @@
 #ifndef MODEL_RULES_H
 #define MODEL_RULES_H
 
-#include "base.h"
+#include "base/base.h"
 
 enum rule {
 	PCI_1, PCI_2, PCI_3, PCI_4, PCI_5, PCI_6, PCI_7, PCI_8, PCI_9, PCI_10, PCI_11,

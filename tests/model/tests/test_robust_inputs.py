@@ -162,7 +162,8 @@ def test_half_a_message_blocks_nobody(model, attach):
 
 
 def test_a_second_client_does_not_disturb_the_first(model, host):
-    model.connect("card0").sendall(HEADER.pack(0, Message.RESET, HEADER.size, 0, 0))
+    with contextlib.suppress(BrokenPipeError):
+        model.connect("card0").sendall(HEADER.pack(0, Message.RESET, HEADER.size, 0, 0))
     host.tear_down()
 
 

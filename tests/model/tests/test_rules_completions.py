@@ -44,7 +44,7 @@ def test_cq_context_as_existing_drivers_write_it(host, changes):
     Cq(host).changed(changes).start()
 
 
-@excepted("CQ-2")
+@breaks("CQ-2")
 @each("flaw", {"read-only": {"rights": LOCAL_READ}, "other PD": {"pd": PD + 1},
                "elsewhere": {"at": 0x100}})
 def test_cq_ring_under_an_unfit_region(host, flaw):

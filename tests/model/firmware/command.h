@@ -3,8 +3,8 @@
 #ifndef MODEL_COMMAND_H
 #define MODEL_COMMAND_H
 
-#include "fault.h"
-#include "loop.h"
+#include "base/loop.h"
+#include "control/fault.h"
 
 #define HCR_WORDS	7
 #define MAILBOX_BYTES	4096
@@ -188,7 +188,7 @@ COMMAND(mod_stat_cfg);
 COMMAND(query_hca);
 COMMAND(close_hca);
 
-/* tables.c */
+/* init_hca.c */
 COMMAND(init_hca);
 
 /* icm.c */

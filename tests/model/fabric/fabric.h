@@ -3,9 +3,9 @@
 #ifndef MODEL_FABRIC_H
 #define MODEL_FABRIC_H
 
+#include "base/containers.h"
+#include "base/loop.h"
 #include "config.h"
-#include "containers.h"
-#include "loop.h"
 
 #define GID_BYTES		16
 #define LRH_BYTES		8

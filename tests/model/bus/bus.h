@@ -3,9 +3,9 @@
 #ifndef MODEL_BUS_H
 #define MODEL_BUS_H
 
+#include "base/containers.h"
+#include "base/loop.h"
 #include "config.h"
-#include "containers.h"
-#include "loop.h"
 
 /* vfio.c, vfio_device.c */
 

@@ -3,7 +3,7 @@
 #ifndef MODEL_LOOP_H
 #define MODEL_LOOP_H
 
-#include "base.h"
+#include "base/base.h"
 
 #define MICROSECOND	1000ULL
 #define MILLISECOND	(1000 * MICROSECOND)

@@ -3,7 +3,7 @@
 #ifndef MODEL_MEMORY_H
 #define MODEL_MEMORY_H
 
-#include "containers.h"
+#include "base/containers.h"
 #include "rules.h"
 
 struct command;

@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
-/* Faults that a test injects, and the control socket through which it does so. */
+/* Faults that a test arms or injects. */
 #ifndef MODEL_FAULT_H
 #define MODEL_FAULT_H
 
-#include "base.h"
+#include "base/base.h"
 
 #define MAX_COMMAND_FAULTS	8
 #define FOREVER			UINT64_MAX	/* as a count */
@@ -61,23 +61,6 @@ enum health {
 	FAILED_SILENT,
 };
 
-/* A request on the control socket, less the words that have been understood. */
-struct call {
-	struct card *card;
-	int count;
-	char **words;
-	FILE *out;
-};
-
-struct verb {
-	const char *name;
-	bool (*serve)(struct call *call);
-	int least_words;
-	int most_words;
-	const char *usage;
-};
-
-/* fault.c */
 struct command_fault fault_for_command(struct card *card, u16 opcode);
 bool fault_swallows(struct card *card, bool message, u32 vector);
 bool fault_loses_packet(struct card *card);
@@ -86,23 +69,5 @@ void fault_alter_cqe(const struct cqe_fault *fault, u8 *cqe);
 void fault_catastrophe(struct card *card, enum health health, u8 type);
 void fault_vanish(struct card *card);
 void faults_clear(struct card *card);
-
-/* control.c */
-void control_listen(const char *path);
-bool control_waiting(void);
-void control_serve(void);
-
-/* verbs.c, verbs_fault.c, verbs_inspect.c */
-void verbs_serve(char *line, FILE *out);
-bool verb_dispatch(const struct verb *verbs, struct call *call);
-bool call_number(struct call *call, int word, u64 limit, u64 *value);
-int call_choice(struct call *call, const char *const *choices);
-struct port *call_port(struct call *call, int word);
-bool verb_fault(struct call *call);
-bool verb_objects(struct call *call);
-bool verb_list(struct call *call);
-bool verb_qp(struct call *call);
-bool verb_cq(struct call *call);
-bool verb_port(struct call *call);
 
 #endif

@@ -4,56 +4,6 @@
 
 #define MAX_WORDS 64
 
-/* Consumes the first word, and calls the verb that it names. */
-bool verb_dispatch(const struct verb *verbs, struct call *call)
-{
-	const char *name = call->count ? call->words[0] : "";
-
-	for (const struct verb *verb = verbs; verb->name; verb++) {
-		if (strcasecmp(verb->name, name))
-			continue;
-		call->words++;
-		call->count--;
-		if (call->count < verb->least_words || call->count > verb->most_words)
-			return refuse(call->out, "usage: %s %s", verb->name, verb->usage);
-		return verb->serve(call);
-	}
-	fprintf(call->out, "error: unknown verb '%s'; there are", name);
-	for (const struct verb *verb = verbs; verb->name; verb++)
-		fprintf(call->out, "%s %s", verb == verbs ? "" : ",", verb->name);
-	fputc('\n', call->out);
-	return false;
-}
-
-bool call_number(struct call *call, int word, u64 limit, u64 *value)
-{
-	return parse_number(call->words[word], limit, value) ||
-	       refuse(call->out, "'%s' is not a number from 0 to %llu", call->words[word], limit);
-}
-
-/* Returns the index of the first word among the choices, or -1. */
-int call_choice(struct call *call, const char *const *choices)
-{
-	int found = find_name(choices, call->words[0]);
-
-	if (found < 0)
-		refuse_choice(call->out, "argument", call->words[0], choices);
-	return found;
-}
-
-struct port *call_port(struct call *call, int word)
-{
-	struct port *port = NULL;
-	u64 number;
-
-	if (parse_number(call->words[word], MAX_PORTS, &number))
-		port = port_find(call->card, number);
-	if (!port)
-		refuse(call->out, "card %u has no port '%s'", call->card->number,
-		       call->words[word]);
-	return port;
-}
-
 static bool verb_counters(struct call *call)
 {
 	struct card *card = call->card;

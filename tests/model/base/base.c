@@ -9,7 +9,7 @@
 #include <sys/un.h>
 #include <unistd.h>
 
-#include "base.h"
+#include "base/base.h"
 
 void *zalloc(size_t bytes)
 {

@@ -3,7 +3,7 @@
 #ifndef MODEL_CONTAINERS_H
 #define MODEL_CONTAINERS_H
 
-#include "base.h"
+#include "base/base.h"
 
 struct map_slot {
 	u64 key;

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 /* A hash map with linear probing, and a queue in a ring. */
-#include "containers.h"
+#include "base/containers.h"
 
 #define FIRST_CAPACITY 8
 

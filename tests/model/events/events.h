@@ -3,8 +3,8 @@
 #ifndef MODEL_EVENTS_H
 #define MODEL_EVENTS_H
 
-#include "bus.h"
-#include "memory.h"
+#include "bus/bus.h"
+#include "memory/memory.h"
 
 #define ENTRY_BYTES	32
 #define MAX_EQS		(1 << LOG_EQS)
