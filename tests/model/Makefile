@@ -4,7 +4,7 @@
 O ?= ../../build/model
 
 CFLAGS ?= -O2 -g
-FLAGS := -std=gnu2x -D_GNU_SOURCE -Wall -Wextra -Wno-unused-parameter -Wshadow \
+FLAGS := -std=gnu11 -D_GNU_SOURCE -Wall -Wextra -Wno-unused-parameter -Wshadow \
 	-Wmissing-prototypes $(CFLAGS)
 OBJDIR := $(O)/optimised
 ifeq ($(SANITIZE),1)

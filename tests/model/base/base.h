@@ -25,7 +25,7 @@ typedef __s64 s64;
 #define BIT(n)			(1ULL << (n))
 #define GENMASK(high, low)	((~0ULL >> (63 - (high))) & (~0ULL << (low)))
 #define container_of(pointer, type, member) ((type *)((char *)(pointer) - offsetof(type, member)))
-#define __printf(string, first)	[[gnu::format(printf, string, first)]]
+#define __printf(string, first)	__attribute((format(printf, string, first)))
 #define NAMES(...)		((const char *const[]){ __VA_ARGS__, NULL })
 
 #define KIB		1024ULL
