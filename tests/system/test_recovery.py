@@ -1,0 +1,196 @@
+# SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+"""Cards that fail, vanish or are taken away, also while a process holds them."""
+
+from contextlib import contextmanager
+
+import pytest
+
+from .setups import DEBUG, NEW, OTHER_CARDS
+
+PARAMS = "recovery_window=0 cmd_timeout=10"
+QUIET = NEW.but(subnet=False, params=PARAMS)
+ELSEWHERE = [config.but(subnet=False, params=PARAMS) for config in (DEBUG, OTHER_CARDS)]
+
+pytestmark = pytest.mark.lab(QUIET, full=ELSEWHERE[1:])
+also_on_the_debug_kernel = pytest.mark.lab(QUIET, full=ELSEWHERE)
+
+PRELUDE = """
+    card=$(lab_pci) driver=/sys/bus/pci/drivers/ib_mthca params=/sys/module/ib_mthca/parameters
+    counter() { busybox cat "$card"/infiniband/*/ports/1/hw_counters/$1; }
+    logged() { [[ $(busybox dmesg) == *"$1"* ]]; }
+    unbind() { echo ${card##*/} >$driver/unbind; }
+    bind() { echo ${card##*/} >$driver/bind; }
+    works() { ibv_devinfo -d "$(lab_device)" | grep -q 'port:'; }
+    recovered() { logged 'The card is back in service' && works; }
+    busybox dmesg -c >>/lab/node$NODE/kernel.log
+"""
+
+
+def run(cluster, script):
+    return [job.stdout for job in cluster.run(PRELUDE + script)]
+
+
+@contextmanager
+def holders(cluster):
+    """A process with a QP, a CQ and a region that ignores events, and one that prints them."""
+    # The program wants a LID, and there is no subnet manager.
+    cluster.run("ibportstate --Direct 0 1 lid 9")
+    queues = [node.start("exec ibv_rc_pingpong --port 18600") for node in cluster.nodes]
+    watchers = [node.start("exec stdbuf -oL ibv_asyncwatch >/tmp/events") for node in cluster.nodes]
+    cluster.run("lab_wait lab_listening 18600; lab_wait lab_holds /tmp/events '*FD*'")
+    yield
+    assert all(job.running for job in queues)
+    for job in queues + watchers:
+        job.stop()
+    cluster.run("rm /tmp/events")
+
+
+def assert_idle(cluster):
+    for node in cluster.nodes:
+        objects = node.counts("objects")
+        assert [objects[name] for name in ("running", "qp", "cq", "eq", "mpt", "icm")] == [0] * 6
+
+
+@also_on_the_debug_kernel
+@pytest.mark.parametrize("firmware", ["answering", "silent"])
+def test_catastrophic_error_is_survived_while_a_process_holds_the_card(cluster, firmware):
+    with holders(cluster):
+        run(cluster, f"""
+            before=$(counter recoveries)
+            lab-ctl fault catastrophic {firmware} type=5
+            lab_wait recovered
+            logged 'Catastrophic error detected: internal parity error'
+            [ "$(counter recoveries)" = $((before + 1)) ]
+            lab_wait grep -q IBV_EVENT_DEVICE_FATAL /tmp/events""")
+
+
+@also_on_the_debug_kernel
+def test_unbind_does_not_wait_for_processes(cluster):
+    with holders(cluster):
+        run(cluster, "unbind")
+        assert_idle(cluster)
+        run(cluster, "bind; works")
+
+
+def test_silent_firmware_costs_one_timeout(cluster):
+    with holders(cluster):
+        run(cluster, """
+            before=$(counter command_timeouts)
+            lab-ctl fault command stuck count=all opcode=MAD_IFC
+            ! works || lab_fail 'the query was answered'
+            lab-ctl fault clear
+            lab_wait recovered
+            logged 'Firmware is silent: no answer to MAD_IFC'
+            [ "$(counter command_timeouts)" = $((before + 1)) ]""")
+
+
+def test_lost_command_interrupt_costs_no_reset(cluster):
+    before = [node.counts() for node in cluster.nodes]
+    run(cluster, """
+        before=$(counter lost_interrupts)
+        lab-ctl fault interrupts msix vector=2 count=1
+        works
+        [ "$(counter lost_interrupts)" -gt "$before" ]""")
+    for node, counts in zip(cluster.nodes, before):
+        assert node.counts()["interrupt.swallowed"] == counts["interrupt.swallowed"] + 1
+        assert node.counts()["resets"] == counts["resets"]
+
+
+@also_on_the_debug_kernel
+def test_msix_that_never_arrives_gives_way_to_the_line(cluster):
+    run(cluster, """
+        unbind
+        lab-ctl fault interrupts all
+        ! bind || lab_fail 'bound without interrupts'
+        logged 'No interrupt arrives on IRQ'
+        lab-ctl fault clear
+
+        lab-ctl fault interrupts msix
+        bind
+        lab-ctl fault clear
+        logged 'falling back to the INTx line'
+        grep -q "ib_mthca@pci:${card##*/}" /proc/interrupts
+        works
+        unbind
+        bind
+        grep -q "ib_mthca-cmd@pci:${card##*/}" /proc/interrupts""")
+
+
+@pytest.mark.lab(full=ELSEWHERE[1:])
+def test_a_silent_vector_is_done_without(cluster):
+    run(cluster, """
+        grep -q ib_mthca-comp1@ /proc/interrupts
+        unbind
+        lab-ctl set working-vectors=3
+        bind
+        lab-ctl set working-vectors=32
+        logged 'MSI-X vector 3 delivers nothing; falling back to those below it'
+        [ "$(grep -c ib_mthca- /proc/interrupts)" = 3 ]
+        works
+        unbind
+        bind""")
+
+
+@also_on_the_debug_kernel
+def test_vanished_card_lets_go_of_everything(cluster):
+    with holders(cluster):
+        run(cluster, """
+            lab-ctl fault vanish
+            lab_wait logged 'The card has vanished from the bus'
+            unbind
+            ! lab_device || lab_fail 'the device is still registered'
+            lab-ctl fault clear
+            bind
+            works""")
+
+
+def test_catas_reset_disable_leaves_the_chip_alone(cluster):
+    before = [node.counts()["resets"] for node in cluster.nodes]
+    run(cluster, """
+        echo 1 >$params/catas_reset_disable
+        lab-ctl fault catastrophic silent
+        lab_wait logged 'No reset, as catas_reset_disable is set'
+        echo 0 >$params/catas_reset_disable
+        ! works || lab_fail 'a dead card was opened'""")
+    assert [node.counts()["resets"] for node in cluster.nodes] == before
+    run(cluster, "unbind; bind; works")
+
+
+@pytest.mark.lab(full=[QUIET])
+def test_card_that_keeps_failing_is_left_down(cluster):
+    run(cluster, """
+        lab-ctl fault command fail opcode=INIT_HCA count=all
+        lab-ctl fault catastrophic answering
+        lab_wait logged 'Failed 6 times in a row, so the card stays down'
+        [ "$(busybox dmesg | grep -c 'Bring-up failed at stage "HCA start"')" = 5 ]
+        lab-ctl fault clear
+        unbind
+        bind
+        works""")
+
+
+@pytest.mark.lab(full=[QUIET])
+def test_reset_through_sysfs(cluster):
+    with holders(cluster):
+        run(cluster, "echo 1 >$card/reset; works; grep -q IBV_EVENT_DEVICE_FATAL /tmp/events")
+
+
+@pytest.mark.lab(full=[QUIET])
+def test_probe_unwinds_from_any_failed_command(cluster):
+    for output in run(cluster, """
+        unbind
+        for ((nth = 1; ; nth++)); do
+            lab-ctl fault command fail nth=$nth
+            bind 2>/dev/null || echo refused
+            fired=$(lab-ctl counters)
+            lab-ctl fault clear
+            [ ! -e $card/driver ] || unbind
+            [[ $(lab-ctl objects) == *'running 0'*  ]] || lab_fail "command $nth left it running"
+            fired=${fired#*fault.fired }
+            fired=${fired%%[!0-9]*}
+            [ "$fired" != "${last-}" ] || break
+            last=$fired
+        done
+        bind
+        works"""):
+        assert output.count("refused") > 30
