@@ -43,15 +43,17 @@ static void mthca_fit_sizes(struct mthca_dev *dev, struct mthca_sizes *sizes)
 {
 	static const struct mthca_sizes usual = MTHCA_DEFAULT_SIZES;
 	const struct mthca_limits *limits = &dev->limits;
-	u32 entries_shift;
+	u32 entries_shift, rdbs, reads;
 
 #define FIT(name, least, most)						\
 	mthca_fit(dev, #name, &sizes->name, roundup_pow_of_two(least),	\
 		  max_t(u32, most, usual.name))
 	FIT(num_qp, max_t(u32, limits->qp.reserved + MTHCA_MIN_SPARE,
 			  MTHCA_MIN_QPS), limits->qp.max);
-	FIT(rdb_per_qp, 1, min(limits->max_responder_reads,
-			       limits->max_rdbs / sizes->num_qp));
+	rdbs = max_t(u32, limits->max_rdbs, usual.num_qp * usual.rdb_per_qp);
+	reads = max_t(u32, limits->max_responder_reads, usual.rdb_per_qp);
+	mthca_fit(dev, "rdb_per_qp", &sizes->rdb_per_qp, 1,
+		  min(reads, rdbs / sizes->num_qp));
 	FIT(num_cq, limits->cq.reserved + MTHCA_MIN_SPARE, limits->cq.max);
 	FIT(num_mcg, MTHCA_MIN_GROUPS,
 	    min_t(u32, limits->max_groups, MTHCA_MAX_GROUPS));

@@ -20,11 +20,16 @@ u32 mthca_key_index(struct mthca_dev *dev, u32 key)
 /* A fresh key for an entry, in the form that goes on the wire */
 u32 mthca_key_make(struct mthca_dev *dev, u32 index)
 {
-	u32 entries = mthca_area(dev, MTHCA_AREA_MPT)->count;
-	u32 key = atomic_inc_return(&dev->key_generation) * entries + index;
+	u32 step = mthca_area(dev, MTHCA_AREA_MPT)->count;
+	u32 key;
+
+	/* That bit is not ours to vary. */
+	if (dev->layout.fast_keys && step == MTHCA_FAST_KEY_COPY)
+		step *= 2;
+	key = atomic_inc_return(&dev->key_generation) * step + index;
 
 	if (!dev->memfree)
-		return key == MTHCA_KEY_TERMINATOR ? key + entries : key;
+		return key == MTHCA_KEY_TERMINATOR ? key + step : key;
 
 	if (dev->layout.fast_keys) {
 		key &= ~MTHCA_FAST_KEY_COPY;
