@@ -132,6 +132,14 @@ def test_2rst_modifier(host, op):
     host.run("2RST_QP", Qp(host).start().number, op=op)
 
 
+@breaks("QP-10")
+def test_qp_reused_with_its_old_completions(host):
+    old = Qp(host).start()
+    old.receive()
+    old.fail().stop()
+    Qp(host, number=old.number, cq=old.cq).start()
+
+
 @excepted("QP-11")
 def test_leaving_sqd_before_the_queue_has_drained(host, peer):
     near, _ = connected(host, peer)

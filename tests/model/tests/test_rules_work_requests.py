@@ -151,6 +151,15 @@ def test_bad_mem_free_link(near, changes):
     near.ring(doorbell)
 
 
+@breaks("WQE-8", MEM_FREE)
+def test_link_cleared_while_its_wqe_is_outstanding(near):
+    pause(near)
+    near.send(Request(NOP))
+    near.host.settle()
+    near.sq[-1].write(0, bytes(8))
+    near.move("SQD2RTS_QP")
+
+
 @breaks("WQE-9", MEM_FREE)
 @each("changes", {"count": {(0, 31, 24): 0}, "counter": {(0, 23, 8): 1}})
 def test_bad_mem_free_doorbell(near, changes):
