@@ -62,20 +62,23 @@ static int mthca_mr_translate(struct mthca_dev *dev, struct mthca_mr *mr,
 	return mthca_mtt_end(&mr->mkey.mtt, &writer);
 }
 
+static u8 mthca_mr_page_shift(struct ib_umem *umem, u64 iova)
+{
+	const unsigned long sizes = GENMASK(MTHCA_MTT_MAX_PAGE_SHIFT, PAGE_SHIFT);
+
+	/* With 32-bit longs, ib_core may answer with twice the size that fits. */
+	if (!IS_ENABLED(CONFIG_64BIT) || !READ_ONCE(mthca_params.large_pages))
+		return PAGE_SHIFT;
+	return __ffs(ib_umem_find_best_pgsz(umem, sizes, iova) ?: PAGE_SIZE);
+}
+
 static struct ib_mr *mthca_mr_register(struct ib_pd *pd, struct mthca_mr *mr,
 				       struct mthca_region *region)
 {
-	struct mthca_dev *dev = to_mthca(pd->device);
-	unsigned long sizes = READ_ONCE(mthca_params.large_pages) ?
-		GENMASK(MTHCA_MTT_MAX_PAGE_SHIFT, PAGE_SHIFT) : PAGE_SIZE;
-	unsigned long size = ib_umem_find_best_pgsz(mr->umem, sizes, region->start);
 	int err;
 
-	if (!size)
-		return ERR_PTR(mthca_refuse(dev, -EINVAL, "a region and its I/O address must start at the same offset in a page"));
-	region->page_shift = __ffs(size);
-
-	err = mthca_mr_translate(dev, mr, region);
+	region->page_shift = mthca_mr_page_shift(mr->umem, region->start);
+	err = mthca_mr_translate(to_mthca(pd->device), mr, region);
 	return err ? ERR_PTR(err) : mthca_mr_activate(pd, mr, region);
 }
 
@@ -95,6 +98,8 @@ struct ib_mr *mthca_reg_user_mr(struct ib_pd *pd, u64 start, u64 length,
 	if (!length || length > SIZE_MAX || start > ULONG_MAX ||
 	    iova + (length - 1) < iova)
 		return ERR_PTR(mthca_refuse(dev, -EINVAL, "a region is empty, or exceeds the address space"));
+	if (offset_in_page(start ^ iova))
+		return ERR_PTR(mthca_refuse(dev, -EINVAL, "a region and its I/O address must start at the same offset in a page"));
 	if (is_swiotlb_force_bounce(&dev->pdev->dev)) {
 		mthca_complain(dev, "Processes cannot share memory with the card through bounce buffers; boot without swiotlb=force\n");
 		return ERR_PTR(-EOPNOTSUPP);
