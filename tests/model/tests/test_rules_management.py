@@ -39,8 +39,13 @@ def receive_trap(host, peer):
 
 
 @excepted("AV-1")
-@each("changes", {"reserved bit": {(0x04, 31, 31): 1}, "last word": {0x1C: 0x02000000},
-                  "message size": {(0x08, 13, 12): 2},
+@each("changes", {"reserved bit": {(0x04, 31, 31): 1}, "last word": {0x1C: 0x02000000}})
+def test_address_vector_as_existing_drivers_write_it(host, peer, changes):
+    send_with(host, peer, changes)
+
+
+@breaks("AV-1")
+@each("changes", {"message size": {(0x08, 13, 12): 2},
                   "GID index": {(0x04, 23, 23): 1, (0x08, 21, 16): 32}})
 def test_bad_address_vector(host, peer, changes):
     send_with(host, peer, changes)

@@ -24,7 +24,7 @@ static bool fetch_av(struct qp *qp, const u8 *segment, u8 *av)
 	return false;
 }
 
-/* libmthca writes foreign rate codes, which spill into bit 11 and the message size. */
+/* libmthca writes foreign rate codes, which spill into bit 11. */
 static void check_av(struct qp *qp, const u8 *av, const struct path *path)
 {
 	struct card *card = qp->card;
@@ -34,12 +34,13 @@ static void check_av(struct qp *qp, const u8 *av, const struct path *path)
 	if (get_bit(av, 0x08, 11) || !rate_supported(card, path->static_rate))
 		queue_bent(qp, AV_4, "an address vector of QP 0x%x has static rate %u", qp->number,
 			   get_bits(av, 0x08, 11, 8));
-	if (stray || get_bits(av, 0x08, 13, 12) != AV_MAX_MESSAGE ||
-	    (path->global ? path->gid_index / PORT_GIDS + 1 != path->port :
-			    get32(av, 0x1c) != AV_NO_GRH_MARK))
-		queue_bent(qp, AV_1, "QP 0x%x has the address vector %08x %08x %08x ... %08x",
-			   qp->number, get32(av, 0x00), get32(av, 0x04), get32(av, 0x08),
-			   get32(av, 0x1c));
+	if (get_bits(av, 0x08, 13, 12) != AV_MAX_MESSAGE ||
+	    (path->global && path->gid_index / PORT_GIDS + 1 != path->port))
+		queue_broke(qp, AV_1, "an address vector for port %u has 0x%08x in word 0x08",
+			    path->port, get32(av, 0x08));
+	else if (stray || (!path->global && get32(av, 0x1c) != AV_NO_GRH_MARK))
+		queue_bent(qp, AV_1, "an address vector has stray bits: %08x %08x %08x ... %08x",
+			   get32(av, 0x00), get32(av, 0x04), get32(av, 0x08), get32(av, 0x1c));
 }
 
 static enum syndrome read_av(struct qp *qp, const u8 *segment, struct path *path)
