@@ -1,0 +1,188 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+/* Fast registration in software: hardware reference, chapter 06, sections 7 and 8. */
+
+#include "fixture.h"
+
+#define FIRST_PAGE	0x12340000
+
+static struct test_qp *qp;
+static struct ib_mr *mr;
+
+/* How things stood when the chip was last asked to forget keys */
+static struct {
+	unsigned int count;
+	u8 status;
+	bool rung;
+} at_sync;
+
+static void watch_syncs(const struct fake_command *told)
+{
+	if (told->opcode != CMD_SYNC_TPT)
+		return;
+	at_sync.count++;
+	at_sync.status = fake_get(fake_mpt(mr->rkey), 0) >> 24;
+	at_sync.rung = !writes_match(FAKE_UAR, FAKE_KERNEL_UAR + SEND_DOORBELL, "%s", "");
+}
+
+static void free_mr(void *unused)
+{
+	fake->replies.during = NULL;
+	mr->device->ops.dereg_mr(mr, NULL);
+}
+
+/* A region of two pages, mapped from the middle of the first */
+static int set_up(struct kunit *test)
+{
+	int err = fixture_plug(test);
+	struct scatterlist sg;
+	struct ib_pd *pd;
+
+	if (err)
+		return err;
+	mthca_params.fast_reg = true;
+	fixture_start(test);
+	pd = the_pd(test);
+	mr = pd->device->ops.alloc_mr(pd, IB_MR_TYPE_MEM_REG, 4);
+	KUNIT_ASSERT_NOT_ERR_OR_NULL(test, mr);
+	mr->device = pd->device;
+	mr->pd = pd;
+	mr->type = IB_MR_TYPE_MEM_REG;
+	keep(test, 1, free_mr);
+	/* The key that firmware saw at creation would need a sync first. */
+	ib_update_fast_reg_key(mr, ib_inc_rkey(mr->rkey));
+
+	sg_init_table(&sg, 1);
+	sg_dma_address(&sg) = FIRST_PAGE + 0x1000;
+	sg_dma_len(&sg) = 0x2800;
+	KUNIT_ASSERT_EQ(test, ib_map_mr_sg(mr, &sg, 1, NULL, SZ_8K), 1);
+
+	qp = make_qp(test, IB_QPT_RC, 4, NULL);
+	memset(&at_sync, 0, sizeof(at_sync));
+	fake->replies.during = watch_syncs;
+	return 0;
+}
+
+static int post(const struct ib_send_wr *wr)
+{
+	int err = ib_post_send(qp->ib, wr, NULL);
+
+	drain_workqueue(fake->card.work_queue);
+	return err;
+}
+
+static int post_register(u32 key, int access, unsigned int flags)
+{
+	return post(&(struct ib_reg_wr){
+		.wr = { .wr_id = 1, .opcode = IB_WR_REG_MR, .send_flags = flags },
+		.mr = mr, .key = key, .access = access,
+	}.wr);
+}
+
+static int post_invalidate(u32 key, unsigned int flags)
+{
+	return post(&(struct ib_send_wr){ .wr_id = 2, .opcode = IB_WR_LOCAL_INV,
+					  .send_flags = flags, .ex.invalidate_rkey = key });
+}
+
+static void register_quietly(struct kunit *test)
+{
+	KUNIT_ASSERT_EQ(test, post_register(mr->rkey, IB_ACCESS_REMOTE_READ, 0), 0);
+	fixture_forget();
+}
+
+static void expect_completion(struct kunit *test, u32 slot, u64 id, enum ib_wc_opcode opcode)
+{
+	struct ib_wc wc;
+
+	add_cqe(qp->cq, qp->number, send_slot(qp, slot), CQE_SENT(0x00));
+	KUNIT_ASSERT_EQ(test, ib_poll_cq(qp->cq->ib, 1, &wc), 1);
+	KUNIT_EXPECT_EQ(test, wc.wr_id, id);
+	KUNIT_EXPECT_EQ(test, wc.opcode, opcode);
+}
+
+static void registering_writes_the_tables_and_posts_a_nop(struct kunit *test)
+{
+	u32 key = mr->rkey, stored = BY_FAMILY(key, ror32(key, 8));
+	const __be32 *mpt = fake_mpt(key);
+
+	fixture_forget();
+	KUNIT_ASSERT_EQ(test, post_register(key, IB_ACCESS_LOCAL_WRITE | IB_ACCESS_REMOTE_WRITE,
+					    IB_SEND_SIGNALED), 0);
+	EXPECT_WORDS(test, mpt, "000%c2D00 00000001 %08X 00000007 %s %08X", BY_FAMILY('2', '0'),
+		     stored, "00000000 12341000 00000000 00002800", stored);
+	EXPECT_WORDS(test, fake_table(fake_be64(mpt + 0x2c / 4)),
+		     "00000000 12340001 00000000 12342001");
+	EXPECT_WORDS(test, wqe(qp, 0x108), "00000009");
+	EXPECT_DOORBELLS(test, SEND_DOORBELL, "%s ......01", BY_FAMILY("00000100", "01000000"));
+	KUNIT_EXPECT_EQ(test, fake->command_count, 0);
+	expect_completion(test, 0, 1, IB_WC_REG_MR);
+}
+
+static void an_invalidation_is_reported_only_after_a_sync(struct kunit *test)
+{
+	register_quietly(test);
+	KUNIT_ASSERT_EQ(test, post_invalidate(mr->rkey, IB_SEND_SIGNALED), 0);
+	KUNIT_EXPECT_EQ(test, at_sync.count, 1);
+	KUNIT_EXPECT_EQ(test, at_sync.status, 0xf0);
+	KUNIT_EXPECT_FALSE(test, at_sync.rung);
+	EXPECT_DOORBELLS(test, SEND_DOORBELL, "%s ......01", BY_FAMILY("00000140", "01000100"));
+	expect_completion(test, 1, 2, IB_WC_LOCAL_INV);
+}
+
+static void a_key_is_used_again_only_after_a_sync(struct kunit *test)
+{
+	register_quietly(test);
+	KUNIT_ASSERT_EQ(test, post_register(mr->rkey, 0, 0), 0);
+	KUNIT_EXPECT_EQ(test, at_sync.count, 1);
+	KUNIT_EXPECT_EQ(test, at_sync.status, 0xf0);
+	KUNIT_EXPECT_FALSE(test, at_sync.rung);
+	EXPECT_WORDS(test, fake_mpt(mr->rkey), "000.0500");
+	EXPECT_DOORBELLS(test, SEND_DOORBELL, "........ ......01");
+}
+
+static void an_invalidation_waits_for_sends_that_use_the_key(struct kunit *test)
+{
+	struct ib_sge sge = { .addr = mr->iova, .length = 8, .lkey = mr->lkey };
+	struct ib_send_wr send = { .opcode = IB_WR_SEND, .sg_list = &sge, .num_sge = 1 };
+
+	register_quietly(test);
+	KUNIT_ASSERT_EQ(test, post(&send), 0);
+	KUNIT_ASSERT_EQ(test, post_invalidate(mr->rkey, IB_SEND_SIGNALED), 0);
+	EXPECT_WORDS(test, fake_mpt(mr->rkey), "00......");
+	EXPECT_DOORBELLS(test, SEND_DOORBELL, "......%cA ......02", BY_FAMILY('4', '0'));
+
+	/* The driver asks for this completion itself, and keeps it to itself. */
+	EXPECT_WORDS(test, wqe(qp, 0x148), "00000009");
+	complete_send(qp, 1);
+	KUNIT_EXPECT_STREQ(test, drain(qp->cq), "");
+	drain_workqueue(fake->card.work_queue);
+	EXPECT_WORDS(test, fake_mpt(mr->rkey), "F0......");
+	EXPECT_DOORBELLS(test, SEND_DOORBELL, "%s ......01", BY_FAMILY("00000180", "01000200"));
+	expect_completion(test, 2, 2, IB_WC_LOCAL_INV);
+}
+
+static void bad_requests_change_nothing(struct kunit *test)
+{
+	__be32 before[16];
+
+	memcpy(before, fake_mpt(mr->rkey), sizeof(before));
+	KUNIT_EXPECT_EQ(test, post_register(mr->rkey ^ 0x100, 0, 0), -EINVAL);
+	KUNIT_EXPECT_EQ(test, post_register(mr->rkey, IB_ACCESS_REMOTE_WRITE, 0), -EINVAL);
+	KUNIT_EXPECT_EQ(test, post_invalidate(qp->lkey, 0), -EINVAL);
+	KUNIT_EXPECT_EQ(test, post_invalidate(mr->rkey ^ BIT(30), 0), -EINVAL);
+	mr->length = 0x3001;
+	KUNIT_EXPECT_EQ(test, post_register(mr->rkey, 0, 0), -EINVAL);
+	EXPECT_NO_DOORBELL(test, SEND_DOORBELL);
+	KUNIT_EXPECT_EQ(test, memcmp(before, fake_mpt(mr->rkey), sizeof(before)), 0);
+}
+
+static struct kunit_case fast_reg_cases[] = {
+	ON_FAMILIES(registering_writes_the_tables_and_posts_a_nop),
+	ON_FAMILIES(an_invalidation_is_reported_only_after_a_sync),
+	ON_FAMILIES(a_key_is_used_again_only_after_a_sync),
+	ON_FAMILIES(an_invalidation_waits_for_sends_that_use_the_key),
+	ON_FAMILIES(bad_requests_change_nothing),
+	{}
+};
+
+FIXTURE_SUITE(fast_reg, set_up);

@@ -1,0 +1,210 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+/* Keys, the protection and translation tables (chapter 06), and pools of numbers. */
+
+#include "fixture.h"
+
+static void a_key_leads_back_to_its_entry(struct kunit *test)
+{
+	struct mthca_dev *dev;
+
+	fixture_start(test);
+	dev = the_dev();
+	KUNIT_EXPECT_EQ(test, mthca_key_index(dev, 0x00001077), BY_FAMILY(0x077, 0x010));
+
+	/* Generations that fill the key, bit 23 included, and then run over */
+	for (u32 generation = 1; generation; generation <<= 1) {
+		atomic_set(&dev->key_generation, generation - 20);
+		for (u32 index = 16; index < 4096; index += 101) {
+			u32 key = mthca_key_make(dev, index);
+
+			KUNIT_EXPECT_EQ(test, BY_FAMILY(key, key >> 8) & 0xfff, index);
+			KUNIT_EXPECT_EQ(test, mthca_key_index(dev, key), index);
+			KUNIT_EXPECT_NE(test, mthca_key_make(dev, index), key);
+			if (fake->type->chip.sinai)
+				KUNIT_EXPECT_EQ(test, key >> 31, key >> 11 & 1);
+		}
+	}
+}
+
+/* With this many entries, the lowest bit above the index is the one that is taken. */
+static void keys_vary_in_the_largest_table_of_fast_keys(struct kunit *test)
+{
+	u32 previous = 0;
+
+	mthca_params.sizes.num_mpt = 1 << 23;
+	fixture_start(test);
+	for (int i = 0; i < 4; i++) {
+		u32 key = mthca_key_make(the_dev(), 0x18);
+
+		KUNIT_EXPECT_EQ(test, key >> 8, 0x800018);
+		KUNIT_EXPECT_NE(test, key, previous);
+		previous = key;
+	}
+}
+
+static void no_key_is_the_terminator(struct kunit *test)
+{
+	fixture_start(test);
+	atomic_set(&the_dev()->key_generation, (1 << 20) - 3);
+	for (int i = 0; i < 6; i++) {
+		u32 key = mthca_key_make(the_dev(), 0x100);
+
+		KUNIT_EXPECT_NE(test, key, 0x100);
+		KUNIT_EXPECT_EQ(test, key & 0xfff, 0x100);
+	}
+}
+
+static void physical_regions_get_exactly_their_rights(struct kunit *test)
+{
+	static const u32 rows[][2] = {
+		{ 0, 0x07 },
+		{ IB_ACCESS_LOCAL_WRITE, 0x0f },
+		{ IB_ACCESS_REMOTE_READ, 0x17 },
+		{ IB_ACCESS_LOCAL_WRITE | IB_ACCESS_REMOTE_WRITE, 0x2f },
+		{ IB_ACCESS_LOCAL_WRITE | IB_ACCESS_REMOTE_ATOMIC, 0x4f },
+	};
+
+	fixture_start(test);
+	for (int i = 0; i < ARRAY_SIZE(rows); i++) {
+		struct ib_pd *pd = the_pd(test);
+		struct ib_mr *mr = pd->device->ops.get_dma_mr(pd, rows[i][0]);
+		u32 stored;
+
+		KUNIT_ASSERT_NOT_ERR_OR_NULL(test, mr);
+		mr->device = pd->device;
+		mr->type = IB_MR_TYPE_DMA;
+		stored = BY_FAMILY(mr->lkey, mr->lkey >> 8 | mr->lkey << 24);
+		KUNIT_EXPECT_EQ(test, mr->rkey, mr->lkey);
+		EXPECT_WORDS(test, fake_mpt(mr->lkey), "F00%c%02X00 00000000 %08X 00000007 %s",
+			     BY_FAMILY('2', '0'), rows[i][1], stored,
+			     "00000000 00000000 FFFFFFFF FFFFFFFF 00000000 00000000");
+
+		KUNIT_EXPECT_EQ(test, pd->device->ops.dereg_mr(mr, NULL), 0);
+		KUNIT_EXPECT_EQ(test, command(test, CMD_HW2SW_MPT)->modifier, stored & 0xfff);
+		KUNIT_EXPECT_EQ(test, command(test, CMD_HW2SW_MPT)->variant, 1);
+	}
+}
+
+/* More than two mailboxes of entries, and an odd number */
+static void check_translation(struct kunit *test)
+{
+	u64 table = mthca_area(the_dev(), MTHCA_AREA_MTT)->base, offset;
+	struct mthca_mtt_writer writer;
+	struct mthca_mtt mtt;
+
+	fixture_forget();
+	KUNIT_ASSERT_EQ(test, mthca_mtt_begin(the_dev(), &mtt, 1021, &writer), 0);
+	for (u64 page = 0; page < 1021; page++)
+		mthca_mtt_add(&writer, 0xabc00000000 + (page << 12));
+	KUNIT_ASSERT_EQ(test, mthca_mtt_end(&mtt, &writer), 0);
+
+	offset = mthca_mtt_offset(the_dev(), &mtt);
+	KUNIT_EXPECT_GE(test, offset, BY_FAMILY(16 * 64, 16 * 8));
+	for (u32 page = 0; page < 1021; page++)
+		EXPECT_WORDS(test, fake_table(table + offset + 8 * page), "00000ABC %05X001", page);
+	mthca_mtt_free(the_dev(), &mtt);
+}
+
+static void pages_are_written_without_a_command(struct kunit *test)
+{
+	fixture_start(test);
+	check_translation(test);
+	KUNIT_EXPECT_TRUE(test, !fake_find(CMD_WRITE_MTT));
+}
+
+static void hidden_memory_takes_pages_by_command_in_pairs(struct kunit *test)
+{
+	fake->pdev.resource[4] = (struct resource){};
+	fixture_start(test);
+	check_translation(test);
+	KUNIT_EXPECT_EQ(test, fake->command_count, 3);
+	KUNIT_EXPECT_EQ(test, fake->commands[0].modifier, 510);
+	KUNIT_EXPECT_EQ(test, fake->commands[2].modifier, 2);
+}
+
+static void a_run_larger_than_the_table_is_refused(struct kunit *test)
+{
+	static const u64 sizes[] = { 4096 * 8, BIT_ULL(35) + 8, BIT_ULL(52) };
+	struct mthca_mtt mtt;
+
+	fixture_start(test);
+	for (int i = 0; i < ARRAY_SIZE(sizes); i++)
+		KUNIT_EXPECT_EQ(test, mthca_mtt_alloc(the_dev(), &mtt, sizes[i]), -ENOMEM);
+}
+
+static void a_pool_gives_the_lowest_run_that_fits(struct kunit *test)
+{
+	struct mthca_pool pool;
+
+	KUNIT_ASSERT_EQ(test, mthca_pool_init(&pool, 3, 70), 0);
+	KUNIT_EXPECT_EQ(test, mthca_pool_get(&pool), 3);
+	KUNIT_EXPECT_EQ(test, mthca_pool_get_run(&pool, 8, 8), 8);
+	KUNIT_EXPECT_EQ(test, mthca_pool_get_run(&pool, 5, 1), 16);
+	KUNIT_EXPECT_EQ(test, mthca_pool_get_run(&pool, 4, 1), 4);
+	KUNIT_EXPECT_EQ(test, mthca_pool_get_run(&pool, 50, 1), -ENOMEM);
+	KUNIT_EXPECT_EQ(test, mthca_pool_get_run(&pool, 49, 1), 21);
+	KUNIT_EXPECT_EQ(test, mthca_pool_get(&pool), -ENOMEM);
+
+	mthca_pool_put_run(&pool, 8, 8);
+	mthca_pool_put(&pool, 3);
+	KUNIT_EXPECT_EQ(test, mthca_pool_get_run(&pool, 9, 1), -ENOMEM);
+	KUNIT_EXPECT_EQ(test, mthca_pool_get_run(&pool, 2, 1), 8);
+	KUNIT_EXPECT_EQ(test, mthca_pool_get(&pool), 3);
+	mthca_pool_destroy(&pool);
+}
+
+static void a_table_fills_up_and_finds_each_object(struct kunit *test)
+{
+	static char objects[2048];
+	struct mthca_table table = {};
+
+	KUNIT_ASSERT_EQ(test, mthca_table_init(&table, 900, 2048, false), 0);
+	KUNIT_EXPECT_TRUE(test, !mthca_table_find(&table, 2047));
+	for (int number = 900; number < 2048; number++) {
+		KUNIT_ASSERT_EQ(test, mthca_table_get(&table), number);
+		mthca_table_set(&table, number, &objects[number]);
+	}
+	KUNIT_EXPECT_EQ(test, mthca_table_get(&table), -ENOMEM);
+	for (int number = 0; number < 2048; number++)
+		KUNIT_EXPECT_TRUE(test, mthca_table_find(&table, 0xfff800 | number) ==
+					(number < 900 ? NULL : &objects[number]));
+
+	mthca_table_put(&table, 999);
+	KUNIT_EXPECT_EQ(test, mthca_table_get(&table), 999);
+	mthca_table_destroy(&table);
+}
+
+/* With one index free, only the high bits can tell its owners apart. */
+static void numbers_vary_but_never_mean_multicast(struct kunit *test)
+{
+	struct mthca_table table = {};
+	int previous = -1;
+
+	KUNIT_ASSERT_EQ(test, mthca_table_init(&table, 0xffff, 0x10000, true), 0);
+	for (int i = 0; i < 260; i++) {
+		int number = mthca_table_get(&table);
+
+		KUNIT_EXPECT_EQ(test, number & 0xffff, 0xffff);
+		KUNIT_EXPECT_LT(test, number, 0xffffff);
+		KUNIT_EXPECT_NE(test, number, previous);
+		mthca_table_put(&table, number);
+		previous = number;
+	}
+	mthca_table_destroy(&table);
+}
+
+static struct kunit_case memory_cases[] = {
+	ON_CARDS(a_key_leads_back_to_its_entry),
+	ON_SINAI(keys_vary_in_the_largest_table_of_fast_keys),
+	ON_TAVOR(no_key_is_the_terminator),
+	ON_FAMILIES(physical_regions_get_exactly_their_rights),
+	ON_FAMILIES(pages_are_written_without_a_command),
+	ON_TAVOR(hidden_memory_takes_pages_by_command_in_pairs),
+	ON_FAMILIES(a_run_larger_than_the_table_is_refused),
+	ON_SINAI(a_pool_gives_the_lowest_run_that_fits),
+	ON_SINAI(a_table_fills_up_and_finds_each_object),
+	ON_SINAI(numbers_vary_but_never_mean_multicast),
+	{}
+};
+
+FIXTURE_SUITE(memory, fixture_plug);

@@ -1,0 +1,87 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
+/* Included before the driver's sources, to turn them from the kernel to the fake. */
+#ifndef SHIM_H
+#define SHIM_H
+
+#include <linux/delay.h>
+#include <linux/dmapool.h>
+#include <linux/iopoll.h>
+#include <linux/module.h>
+#include <linux/swiotlb.h>
+#include <rdma/ib_cache.h>
+#include <rdma/ib_mad.h>
+#include <rdma/ib_umem.h>
+#include <rdma/uverbs_ioctl.h>
+
+#include "fake_bus.h"
+
+#undef writel
+#undef writeq
+#undef ioread32be
+#undef iowrite32be
+#undef ioremap
+#undef iounmap
+#define writel(value, at)			fake_write(at, swab32(value))
+#define writeq(value, at)			fake_write_pair(at, swab64(value))
+#define iowrite32be(value, at)			fake_write(at, value)
+#define ioread32be				fake_read
+#define ioremap					fake_map
+#define iounmap					fake_unmap
+
+#define dma_alloc_coherent(dev, size, dma, gfp)	fake_dma_alloc(size, dma, gfp)
+#define dma_free_coherent(dev, size, cpu, dma)	fake_dma_free(size, cpu, dma)
+#define dma_pool_create(...)			((struct dma_pool *)ZERO_SIZE_PTR)
+#define dma_pool_alloc(pool, gfp, dma)		fake_dma_alloc(1, dma, gfp)
+#define dma_pool_free(pool, cpu, dma)		fake_dma_free(1, cpu, dma)
+#define dma_pool_destroy(pool)			((void)(pool))
+
+#define pci_read_config_dword			fake_config_read
+#define pci_read_config_word			fake_config_read_word
+#define pci_write_config_dword			fake_config_write
+#define pci_write_config_word			fake_config_write_word
+#define pcie_capability_read_word(pdev, at, to)	\
+	fake_config_read_word(pdev, FAKE_PCIE + (at), to)
+#define pcie_capability_write_word(pdev, at, value) \
+	fake_config_write_word(pdev, FAKE_PCIE + (at), value)
+#define pci_find_capability			fake_find_capability
+#define pci_device_is_present			fake_present
+#define pci_set_master(pdev)			((void)(pdev))
+#define pci_clear_master(pdev)			((void)(pdev))
+#define msleep					fake_sleep
+
+#define pci_alloc_irq_vectors(pdev, min, max, flags) (max)
+#define pci_free_irq_vectors(pdev)		((void)(pdev))
+#define pci_irq_vector(pdev, index)		(index)
+#define request_irq(irq, handler, flags, name, data) \
+	fake_set_handler(irq, handler, data)
+#define free_irq(irq, data)			fake_set_handler(irq, NULL, NULL)
+#define synchronize_irq(irq)			((void)(irq))
+#define disable_irq(irq)			((void)(irq))
+#define enable_irq(irq)				((void)(irq))
+#define irq_set_affinity_and_hint(irq, cpus)	((void)(cpus))
+#define irq_update_affinity_hint(irq, cpus)	((void)(irq))
+
+#undef devm_add_action
+#define devm_add_action(dev, action, data)	fake_add_action(action, data)
+#define ib_register_device(...)			0
+#define ib_unregister_device(ibdev)		((void)(ibdev))
+#define ib_get_cached_pkey(ibdev, port, index, pkey) fake_pkey(index, pkey)
+
+#undef pr_fmt
+#undef pr_err
+#undef pr_warn
+#undef dev_err
+#undef dev_warn
+#undef dev_info
+#undef dev_warn_ratelimited
+#undef dev_info_ratelimited
+#define pr_err					fake_print
+#define pr_warn					fake_print
+#define dev_err					fake_dev_print
+#define dev_warn				fake_dev_print
+#define dev_info				fake_dev_print
+#define dev_warn_ratelimited			fake_dev_print
+#define dev_info_ratelimited			fake_dev_print
+#define fake_dev_print(dev, ...)		((void)(dev), fake_print(__VA_ARGS__))
+
+#endif
