@@ -104,7 +104,8 @@ void mailbox_check_reserved(struct card *card, const struct command *command)
 	for (u32 offset = 0; layout && offset < command->input_bytes; offset += 4) {
 		u32 stray = get32(command->in, offset) & ~meaningful_bits(layout, offset);
 		bool listed = (layout == init_ib && offset >= 0x38) ||
-			      (layout == set_ib && offset >= 0x08);
+			      (layout == set_ib && offset >= 0x08) ||
+			      (layout == qp && (offset == 0x78 || offset == 0x9c));
 
 		if (!stray)
 			continue;

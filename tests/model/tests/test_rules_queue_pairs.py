@@ -20,9 +20,21 @@ def read_from(host, peer, changes):
 
 
 @breaks("QP-1")
-@each("command", {name: name for name in ("RST2INIT_QP", "RTR2RTS_QP", "SQD2RTS_QP")})
+@each("command", {name: name for name in ("RST2INIT_QP", "SQD2SQD_QP")})
 def test_transition_from_the_wrong_state(host, command):
     Qp(host).start().move(command)
+
+
+@excepted("QP-1")
+@each("command", {name: name for name in ("RTR2RTS_QP", "SQD2RTS_QP")})
+def test_transition_to_rts_from_the_wrong_state(host, command):
+    Qp(host).start().move(command)
+
+
+@excepted("CMD-8")
+@each("changes", {"retry count": {(0x70, 19, 19): 1}, "RNR timer": {(0x94, 29, 29): 1}})
+def test_attribute_too_wide_for_its_field(host, changes):
+    Qp(host).start().changed(changes).move("INIT2INIT_QP")
 
 
 @breaks("QP-1")
@@ -149,6 +161,6 @@ def test_leaving_sqd_before_the_queue_has_drained(host, peer):
     near.move("SQD2RTS_QP")
 
 
-@breaks("QP-12")
+@excepted("QP-12")
 def test_rearm_without_an_alternate_path(host):
     Qp(host).connect().changed({(0x00, 12, 11): 1}).move("RTS2RTS_QP", MIGRATION_STATE)

@@ -128,9 +128,9 @@ static enum status look_up(struct card *card, const struct command *command, str
 }
 
 static enum status wrong_state(struct card *card, const struct command *command,
-			       const struct qp *qp)
+			       const struct qp *qp, bool tolerated)
 {
-	rule_broken(card, QP_1, "%s was sent to QP 0x%x in %s", command->kind->name,
+	rule_report(card, QP_1, tolerated, "%s was sent to QP 0x%x in %s", command->kind->name,
 		    NUMBER(command), qp_state_name(qp ? qp->state : QP_RESET));
 	return STATUS_BAD_QP_STATE;
 }
@@ -143,7 +143,7 @@ COMMAND(rst2init_qp)
 	if (status)
 		return status;
 	if (qp)
-		return wrong_state(card, command, qp);
+		return wrong_state(card, command, qp, false);
 	qp = zalloc(sizeof(*qp));
 	qp->card = card;
 	qp->number = NUMBER(command);
@@ -191,11 +191,13 @@ COMMAND(modify_qp)
 			  qp->number);
 		return STATUS_BAD_QP_STATE;
 	}
-	if (!qp || qp->state != transition->from) {
-		bool overtaken = qp && qp->commanded == transition->from;
 
-		return overtaken ? STATUS_BAD_QP_STATE : wrong_state(card, command, qp);
-	}
+	/* The chip may have left the state by itself. */
+	if (qp && qp->state != transition->from && qp->commanded == transition->from)
+		return STATUS_BAD_QP_STATE;
+	if (!qp || qp->state != transition->from)
+		return wrong_state(card, command, qp,
+				   transition->to == QP_RTS && exception_allowed(card));
 	if (!context_load(qp, command->in,
 			  transition->required | (get32(command->in, 0x00) & transition->optional)))
 		return STATUS_BAD_PARAMETER;
@@ -211,7 +213,7 @@ COMMAND(error_qp)
 	if (status)
 		return status;
 	if (!qp)
-		return wrong_state(card, command, qp);
+		return wrong_state(card, command, qp, false);
 	qp->commanded = QP_ERR;
 	if (qp->state == QP_ERR)
 		receive_flush(qp);
