@@ -95,9 +95,9 @@ struct ib_mr *mthca_reg_user_mr(struct ib_pd *pd, u64 start, u64 length,
 	struct ib_mr *ibmr;
 	struct mthca_mr *mr;
 
-	if (!length || length > SIZE_MAX || start > ULONG_MAX ||
-	    iova + (length - 1) < iova)
-		return ERR_PTR(mthca_refuse(dev, -EINVAL, "a region is empty, or exceeds the address space"));
+	if (length > SIZE_MAX || start > ULONG_MAX ||
+	    (length && iova + (length - 1) < iova))
+		return ERR_PTR(mthca_refuse(dev, -EINVAL, "a region exceeds the address space"));
 	if (offset_in_page(start ^ iova))
 		return ERR_PTR(mthca_refuse(dev, -EINVAL, "a region and its I/O address must start at the same offset in a page"));
 	if (is_swiotlb_force_bounce(&dev->pdev->dev)) {
