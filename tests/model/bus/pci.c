@@ -229,16 +229,18 @@ static bool too_early(const struct card *card)
 	return card->pci.restoring && card->config.reset_time_ms && now() < card->pci.quiet_until;
 }
 
-static bool config_answers(struct card *card, u32 offset, u32 bytes)
+static bool config_answers(struct card *card, u32 offset, u32 bytes, bool write)
 {
+	/* QEMU reads the whole space when it attaches, and so do programs that survey a server. */
+	bool survey = !write && (bytes > sizeof(u32) || card_working(card));
+
 	if (card->faults.vanished)
 		return false;
 	if (too_early(card))
 		rule_bent(card, PCI_3,
 			  "configuration word 0x%02x was used too soon after the reset", offset);
 
-	/* QEMU reads the whole space at once when it attaches. */
-	if (bytes <= sizeof(u32) && overlap(offset, bytes, WINDOW_START, WINDOW_BYTES))
+	if (!survey && overlap(offset, bytes, WINDOW_START, WINDOW_BYTES))
 		rule_broken(card, PCI_5, "configuration word 0x%02x was touched", offset);
 	return true;
 }
@@ -250,7 +252,7 @@ void pci_config_read(struct card *card, u32 offset, u8 *data, u32 bytes)
 	*status &= ~PCI_STATUS_INTERRUPT;
 	if (card->interrupts.pin)
 		*status |= PCI_STATUS_INTERRUPT;
-	if (config_answers(card, offset, bytes))
+	if (config_answers(card, offset, bytes, false))
 		memcpy(data, card->pci.space + offset, bytes);
 	else
 		memset(data, 0xff, bytes);
@@ -267,7 +269,7 @@ void pci_config_write(struct card *card, u32 offset, const u8 *data, u32 bytes)
 	bool was_suspended = suspended(card);
 	struct pci *pci = &card->pci;
 
-	if (!config_answers(card, offset, bytes))
+	if (!config_answers(card, offset, bytes, true))
 		return;
 	if (pci->restoring && decoding && overlap(offset, bytes, PCI_BASE_ADDRESS_0, BARS_BYTES))
 		rule_bent(card, PCI_4, "a BAR was restored after the command register");
