@@ -5,7 +5,7 @@ import pytest
 
 from .consumer import (behaving, driver_messages, on_both_drivers, on_this_driver, play,
                        play_counting)
-from .setups import NEW, OTHER_CARDS, VARIANTS
+from .setups import DEBUG, NEW, OTHER_CARDS, VARIANTS
 
 
 @on_both_drivers
@@ -80,3 +80,12 @@ def test_shared_receive_queues(cluster):
 def test_address_handles_read_back_and_carry_datagrams(cluster):
     (_, (_, card_writes)) = play_counting(cluster, "mmio.ddr", "address_handles", count=16)
     assert (card_writes == 0) == (cluster.config == VARIANTS)
+
+
+@pytest.mark.lab(full=[DEBUG, VARIANTS])
+def test_the_scenarios_also_pass_under_the_kernels_checkers_and_behind_an_iommu(cluster):
+    play(cluster, "management_qps", "rdma", "immediate_data", "atomics", "inline_data",
+         "empty_entries", "full_receive_queues", "advertised_entries", "srq_order",
+         "address_handles", "drain_then_arm", "arm_over_announced_entries", "purge_on_destroy",
+         "third_send_fails", "flush_full_rings", "flush_late_receives", "send_error_to_rts",
+         "drain_connected", "resize_under_traffic", count=8)
