@@ -1,0 +1,27 @@
+# SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+"""Where the tests of this directory run."""
+
+import pytest
+
+from ..setups import NEW, OTHER_CARDS, STOCK, VARIANTS
+from .constants import RC, UC, UD
+
+OTHER_STOCK = OTHER_CARDS.but(driver="stock")
+
+# What mostly passes between the library and the chip.
+everywhere = pytest.mark.lab(NEW, full=[STOCK, OTHER_CARDS])
+# What keeps the driver busy.
+everywhere_checked = pytest.mark.lab(NEW, full=[STOCK, OTHER_CARDS, OTHER_STOCK, VARIANTS])
+# What the stock driver gets wrong, or does not promise.
+not_stock = pytest.mark.lab(NEW, full=[OTHER_CARDS])
+poor_hash = pytest.mark.lab(full=[OTHER_CARDS, OTHER_STOCK])
+two_ports = pytest.mark.lab(full=[OTHER_CARDS, OTHER_STOCK])
+
+
+def _services(*services):
+    return pytest.mark.parametrize("service", services, ids=lambda service: service.name)
+
+
+each_service = _services(RC, UC, UD)
+connected_services = _services(RC, UC)
+unreliable_services = _services(UC, UD)

@@ -1,0 +1,103 @@
+# SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+"""Multicast groups."""
+
+import errno
+import random
+
+from .constants import GRH_SIZE, UD, State
+from .marks import everywhere_checked, poor_hash
+from .puppet import refused
+from .qp import MULTICAST_QP, Group, connected, path_to
+from .work import send
+
+MARKER = 0xFFFF
+
+
+def to_group(sender, group, immediate):
+    return send([], immediate, **sender.destination(group.path, MULTICAST_QP))
+
+
+class Listener:
+    """A QP that tells which datagrams have reached it, up to one addressed to itself."""
+
+    def __init__(self, host, sender):
+        self.qp, self.sender = host.qp(UD), sender
+        self.qp.climb()
+        self.inbox = self.qp.inbox()
+        self.qp.receive(*[self.inbox] * 16)
+        self.marker = send([], MARKER, **sender.destination(path_to(host), self.qp.number))
+
+    def heard(self):
+        self.sender.post(self.marker)
+        heard = []
+        while MARKER not in heard:
+            heard += [received.imm_data for received in self.qp.recv_cq.poll(1)]
+        self.qp.receive(*[self.inbox] * len(heard))
+        return heard[:-1]
+
+
+@poor_hash
+def test_groups_in_overflow_chains_come_and_go(near, far):
+    assert near.node.model("get")["hash"] == "poor"
+    sender = far.qp(UD, sq_sig_all=1)
+    sender.climb()
+    groups = [Group.numbered(number) for number in range(8)]
+    to_all = [to_group(sender, group, number) for number, group in enumerate(groups)]
+    listeners = [Listener(near, sender) for _ in range(2)]
+    members = set()
+
+    def check():
+        sender.post(*to_all)
+        for index, listener in enumerate(listeners):
+            assert listener.heard() == sorted(group for member, group in members if member == index)
+        sender.send_cq.successes(len(to_all) + len(listeners))
+
+    joins = [(0, group) for group in range(8)] + [(1, group) for group in (1, 2, 7)]
+    leaves = random.Random(1).sample(joins, len(joins))
+    # Three come back halfway, into entries that others have used.
+    for member, group in joins + leaves[:6] + leaves[:3] + leaves[6:] + leaves[:3]:
+        qp = listeners[member].qp
+        (qp.detach if (member, group) in members else qp.attach)(groups[group])
+        members ^= {(member, group)}
+        check()
+    assert not members
+
+
+@everywhere_checked
+def test_every_member_gets_one_copy_with_the_group_in_its_header(near, far):
+    sender, remote = connected(near, far, UD)
+    group = Group.numbered(1)
+    local = Listener(near, sender)
+    inbox = remote.inbox()
+    remote.receive(inbox)
+    for qp in remote, local.qp, local.qp:
+        qp.attach(group)
+    sender.post(to_group(sender, group, 5))
+    assert local.heard() == [5]
+    assert remote.recv_cq.success().src_qp == sender.number
+    assert inbox[GRH_SIZE - 32:GRH_SIZE].read() == near.port().gid + group.gid
+
+    local.qp.detach(group)
+    with refused(errno.EINVAL):
+        local.qp.detach(group)
+    sender.post(to_group(sender, group, 6))
+    assert local.heard() == []
+
+
+@everywhere_checked
+def test_full_group_refuses_one_more_until_a_member_leaves(near):
+    group, cq = Group.numbered(1), near.cq(3)
+    *members, extra = (near.qp(UD, send_cq=cq, recv_cq=cq, max_send_wr=1, max_recv_wr=1)
+                       for _ in range(near.device.max_mcast_qp_attach + 1))
+    for qp in members:
+        qp.attach(group)
+    with refused(errno.ENOMEM):
+        extra.attach(group)
+    members[0].detach(group)
+    extra.attach(group)
+
+    for qp in members[0], members[-1], extra:
+        qp.climb(State.RTS)
+        qp.receive(qp.inbox())
+    extra.post(send([], flags=0, **extra.destination(group.path, MULTICAST_QP)))
+    assert {received.qp_num for received in cq.poll(2)} == {members[-1].number, extra.number}
