@@ -113,8 +113,7 @@ static void the_line_is_served_in_order(struct kunit *test)
 {
 	mthca_params.msi_x = 0;
 	KUNIT_EXPECT_STREQ(test, serve_one_event(test), BY_FAMILY(
-		"F00DC=20 8070C=2 28=3000001 2C=80 20=2000080 24=FFFFFFFF "
-		"28=4000001 2C=1 28=2000001 2C=0",
+		"F00DC=20 8070C=2 28=3000001 2C=80 20=2000080 24=FFFFFFFF 28=4000001 2C=1 28=2000001 2C=0",
 		"F00DC=20 20=22000080 24=0 72008=1 6174C=E"));
 	KUNIT_EXPECT_EQ(test, fake->eqs[COMPLETION_EQ].interrupt, 5);
 }

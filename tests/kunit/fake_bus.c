@@ -77,7 +77,7 @@ void fake_unmap(void __iomem *address)
 	atomic_dec(&fake->maps);
 }
 
-void *fake_dma_alloc(size_t size, dma_addr_t *dma, gfp_t gfp)
+void *fake_dma_alloc(void *owner, size_t size, dma_addr_t *dma, gfp_t gfp)
 {
 	void *cpu = (void *)__get_free_pages(gfp | __GFP_ZERO, get_order(size));
 
@@ -89,7 +89,7 @@ void *fake_dma_alloc(size_t size, dma_addr_t *dma, gfp_t gfp)
 }
 
 /* A block that comes back under another address stays on the count. */
-void fake_dma_free(size_t size, void *cpu, dma_addr_t dma)
+void fake_dma_free(void *owner, size_t size, void *cpu, dma_addr_t dma)
 {
 	if (cpu == fake_host_memory(dma))
 		atomic_dec(&fake->blocks);
@@ -172,7 +172,7 @@ irqreturn_t fake_interrupt(unsigned int irq)
 	return result;
 }
 
-int fake_add_action(void (*action)(void *), void *data)
+int fake_add_action(struct device *device, void (*action)(void *), void *data)
 {
 	fake->release = action;
 	fake->release_data = data;
@@ -180,7 +180,7 @@ int fake_add_action(void (*action)(void *), void *data)
 }
 
 /* The default P_Key, and then 0x8001, 0x8002 and so on */
-int fake_pkey(int index, u16 *pkey)
+int fake_pkey(struct ib_device *ibdev, u32 port, int index, u16 *pkey)
 {
 	if (index >= 64)
 		return -EINVAL;

@@ -6,6 +6,9 @@
 #include <linux/interrupt.h>
 #include <linux/pci.h>
 
+struct ib_device;
+struct mthca_events;
+
 /* Where the capabilities are in configuration space */
 #define FAKE_PCIE	0x60
 #define FAKE_PCIX	0x70
@@ -16,8 +19,8 @@ u32 fake_read(const void __iomem *address);
 void __iomem *fake_map(phys_addr_t address, size_t size);
 void fake_unmap(void __iomem *address);
 
-void *fake_dma_alloc(size_t size, dma_addr_t *dma, gfp_t gfp);
-void fake_dma_free(size_t size, void *cpu, dma_addr_t dma);
+void *fake_dma_alloc(void *owner, size_t size, dma_addr_t *dma, gfp_t gfp);
+void fake_dma_free(void *owner, size_t size, void *cpu, dma_addr_t dma);
 
 int fake_config_read(struct pci_dev *pdev, int offset, u32 *value);
 void fake_config_read_word(struct pci_dev *pdev, int offset, u16 *value);
@@ -28,12 +31,11 @@ bool fake_present(struct pci_dev *pdev);
 void fake_sleep(unsigned int ms);
 
 int fake_set_handler(unsigned int irq, irq_handler_t handler, void *data);
-int fake_add_action(void (*action)(void *), void *data);
-int fake_pkey(int index, u16 *pkey);
+int fake_add_action(struct device *device, void (*action)(void *), void *data);
+int fake_pkey(struct ib_device *ibdev, u32 port, int index, u16 *pkey);
 __printf(1, 2) void fake_print(const char *format, ...);
 
 /* The other way round: a private function of the driver, from driver.c */
-struct mthca_events;
 void driver_size_eqs(struct mthca_events *events, u32 cqs);
 
 #endif

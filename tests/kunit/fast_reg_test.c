@@ -72,10 +72,12 @@ static int post(const struct ib_send_wr *wr)
 
 static int post_register(u32 key, int access, unsigned int flags)
 {
-	return post(&(struct ib_reg_wr){
+	struct ib_reg_wr request = {
 		.wr = { .wr_id = 1, .opcode = IB_WR_REG_MR, .send_flags = flags },
 		.mr = mr, .key = key, .access = access,
-	}.wr);
+	};
+
+	return post(&request.wr);
 }
 
 static int post_invalidate(u32 key, unsigned int flags)

@@ -170,7 +170,7 @@ const struct fake_command *command(struct kunit *test, u16 opcode)
 {
 	const struct fake_command *found = fake_find(opcode);
 
-	KUNIT_ASSERT_TRUE_MSG(test, found != NULL, "no command %#x was sent", opcode);
+	KUNIT_ASSERT_TRUE_MSG(test, found != NULL, "opcode %#x was never sent", opcode);
 	return found;
 }
 

@@ -160,7 +160,7 @@ static void board_ids(struct kunit *test)
 
 	fixture_start(test);
 	expect_board_id(test, "");
-	memcpy(reply + 0xf0, "0_TM10B30002\0\0\0" "1", 16);
+	memcpy(reply + 0xf0, "0_TM10B30002\0\0\0\x31", 16);
 	expect_board_id(test, "MT_03B0120001");
 
 	/* One of Topspin's two signatures is not enough. */

@@ -15,6 +15,13 @@
 
 #include "fake_bus.h"
 
+/* For calls that have no effect worth looking at */
+static void ignore_all(int unused, ...)
+{
+}
+
+#define ignore(...)				ignore_all(0, __VA_ARGS__)
+
 #undef writel
 #undef writeq
 #undef ioread32be
@@ -28,12 +35,12 @@
 #define ioremap					fake_map
 #define iounmap					fake_unmap
 
-#define dma_alloc_coherent(dev, size, dma, gfp)	fake_dma_alloc(size, dma, gfp)
-#define dma_free_coherent(dev, size, cpu, dma)	fake_dma_free(size, cpu, dma)
+#define dma_alloc_coherent			fake_dma_alloc
+#define dma_free_coherent			fake_dma_free
 #define dma_pool_create(...)			((struct dma_pool *)ZERO_SIZE_PTR)
-#define dma_pool_alloc(pool, gfp, dma)		fake_dma_alloc(1, dma, gfp)
-#define dma_pool_free(pool, cpu, dma)		fake_dma_free(1, cpu, dma)
-#define dma_pool_destroy(pool)			((void)(pool))
+#define dma_pool_alloc(pool, gfp, dma)		fake_dma_alloc(pool, 1, dma, gfp)
+#define dma_pool_free(pool, cpu, dma)		fake_dma_free(pool, 1, cpu, dma)
+#define dma_pool_destroy			ignore
 
 #define pci_read_config_dword			fake_config_read
 #define pci_read_config_word			fake_config_read_word
@@ -45,27 +52,27 @@
 	fake_config_write_word(pdev, FAKE_PCIE + (at), value)
 #define pci_find_capability			fake_find_capability
 #define pci_device_is_present			fake_present
-#define pci_set_master(pdev)			((void)(pdev))
-#define pci_clear_master(pdev)			((void)(pdev))
+#define pci_set_master				ignore
+#define pci_clear_master			ignore
 #define msleep					fake_sleep
 
-#define pci_alloc_irq_vectors(pdev, min, max, flags) (max)
-#define pci_free_irq_vectors(pdev)		((void)(pdev))
-#define pci_irq_vector(pdev, index)		(index)
+#define pci_alloc_irq_vectors(pdev, min, max, flags) (ignore(pdev, min, flags), max)
+#define pci_free_irq_vectors			ignore
+#define pci_irq_vector(pdev, index)		(ignore(pdev), index)
 #define request_irq(irq, handler, flags, name, data) \
-	fake_set_handler(irq, handler, data)
-#define free_irq(irq, data)			fake_set_handler(irq, NULL, NULL)
-#define synchronize_irq(irq)			((void)(irq))
-#define disable_irq(irq)			((void)(irq))
-#define enable_irq(irq)				((void)(irq))
-#define irq_set_affinity_and_hint(irq, cpus)	((void)(cpus))
-#define irq_update_affinity_hint(irq, cpus)	((void)(irq))
+	(ignore(flags, name), fake_set_handler(irq, handler, data))
+#define free_irq(irq, data)			fake_set_handler(irq, NULL, data)
+#define synchronize_irq				ignore
+#define disable_irq				ignore
+#define enable_irq				ignore
+#define irq_set_affinity_and_hint		ignore
+#define irq_update_affinity_hint		ignore
 
 #undef devm_add_action
-#define devm_add_action(dev, action, data)	fake_add_action(action, data)
+#define devm_add_action				fake_add_action
 #define ib_register_device(...)			0
-#define ib_unregister_device(ibdev)		((void)(ibdev))
-#define ib_get_cached_pkey(ibdev, port, index, pkey) fake_pkey(index, pkey)
+#define ib_unregister_device			ignore
+#define ib_get_cached_pkey			fake_pkey
 
 #undef pr_fmt
 #undef pr_err
@@ -82,6 +89,6 @@
 #define dev_info				fake_dev_print
 #define dev_warn_ratelimited			fake_dev_print
 #define dev_info_ratelimited			fake_dev_print
-#define fake_dev_print(dev, ...)		((void)(dev), fake_print(__VA_ARGS__))
+#define fake_dev_print(dev, ...)		(ignore(dev), fake_print(__VA_ARGS__))
 
 #endif
