@@ -96,3 +96,15 @@ def test_port_events(cluster, hosts, stock):
     for host in hosts:
         wait_for(host, Event.PORT_ACTIVE)
     assert_delivers(*connected(*hosts))
+
+
+@pytest.mark.lab(full=[config.but(params="catas_reset_disable=1", subnet=False)
+                       for config in (NEW, STOCK)])
+def test_catastrophic_error_is_a_device_fatal_event(cluster, sessions):
+    hosts = [Host(puppet) for puppet in sessions]
+    for host in hosts:
+        host.node.model("fault catastrophic answering")
+    for host in hosts:
+        wait_for(host, Event.DEVICE_FATAL, 0)
+        host.puppet.end_session()
+    cluster.prepare(cluster.config.hardware)
