@@ -128,7 +128,7 @@ static void rings_of_any_size_wrap(struct kunit *test)
 
 			post_recvs(test, qp, 1, count);
 			EXPECT_WORDS(test, wqe(qp, recv_slot(qp, (count + depth - 1) % depth)),
-				     "%08X %s", address | !memfree(),
+				     "%08X %s", address + !memfree(),
 				     BY_FAMILY("00000082", "00000004"));
 			if (memfree())
 				EXPECT_WORDS(test, qp->recv_record, "%08X", count + 1);

@@ -11,9 +11,8 @@ from lab.traffic import checksum, pingpong, tcp_transfer
 
 from .setups import DEBUG, NEW, NEW_AND_STOCK, OTHER_CARDS, STOCK, STOCK_AND_NEW
 
-pytestmark = pytest.mark.lab(NEW, NEW_AND_STOCK, STOCK,
-                             full=[DEBUG, STOCK_AND_NEW, OTHER_CARDS,
-                                   OTHER_CARDS.but(driver="stock")])
+pytestmark = pytest.mark.lab(NEW, NEW_AND_STOCK, STOCK, DEBUG,
+                             full=[STOCK_AND_NEW, OTHER_CARDS, OTHER_CARDS.but(driver="stock")])
 
 ITERATIONS = 200
 MEBIBYTES = 4
