@@ -142,6 +142,11 @@ def test_unwritable_reply_keeps_nothing(puppets):
     check_unwritable_replies(puppets, 20)
 
 
+@pytest.mark.lab(full=[NEW])
+def test_unwritable_reply_keeps_nothing_a_thousand_times(puppets):
+    check_unwritable_replies(puppets, 1000)
+
+
 def check_cq_churn(puppets, rounds):
     contexts = [RawContext(puppet) for puppet in puppets]
     cycles = []
@@ -162,3 +167,8 @@ def check_cq_churn(puppets, rounds):
 @pytest.mark.lab(NEW)
 def test_cq_churn_pins_and_maps_nothing_more(puppets):
     check_cq_churn(puppets, 100)
+
+
+@pytest.mark.lab(full=[NEW])
+def test_cq_churn_pins_and_maps_nothing_more_in_ten_thousand_rounds(puppets):
+    check_cq_churn(puppets, 10000)
