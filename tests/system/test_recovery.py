@@ -177,7 +177,7 @@ def test_reset_through_sysfs(cluster):
 
 @pytest.mark.lab(full=[QUIET])
 def test_probe_unwinds_from_any_failed_command(cluster):
-    for output in run(cluster, """
+    outputs = run(cluster, """
         unbind
         for ((nth = 1; ; nth++)); do
             lab-ctl fault command fail nth=$nth
@@ -192,5 +192,5 @@ def test_probe_unwinds_from_any_failed_command(cluster):
             last=$fired
         done
         bind
-        works"""):
-        assert output.count("refused") > 30
+        works""")
+    assert all(output.count("refused") > 30 for output in outputs)
