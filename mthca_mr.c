@@ -16,6 +16,7 @@ static struct ib_mr *mthca_mr_activate(struct ib_pd *pd, struct mthca_mr *mr,
 	if (err)
 		return ERR_PTR(err);
 	mr->pd = region->pd;
+	mr->ib.type = mr->umem ? IB_MR_TYPE_USER : IB_MR_TYPE_DMA;
 	mr->ib.lkey = mr->mkey.key;
 	mr->ib.rkey = mr->mkey.key;
 	return &mr->ib;
