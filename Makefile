@@ -5,7 +5,7 @@
 KDIR ?= /lib/modules/$(shell uname -r)/build
 
 LAB := tests/lab/enter
-PYTEST := $(LAB) pytest -c tests/pytest.ini
+PYTEST := $(LAB) python3 -m lab.check
 TESTS ?= tests
 
 .PHONY: all help demo lint kunit check check-all lab-kernel clean
@@ -30,10 +30,10 @@ kunit: ## Run the KUnit cases, or those that match FILTER, on the debug kernel
 	@$(LAB) python3 -m lab.kunit --filter='$(FILTER)'
 
 check: lab-kernel ## Run the linters and the tests, or those in TESTS
-	@$(PYTEST) -m 'not full' $(TESTS)
+	@$(PYTEST) 'not full' $(TESTS)
 
 check-all: lab-kernel ## The same, on every card and machine
-	@$(PYTEST) $(TESTS)
+	@$(PYTEST) 'full or not full' $(TESTS)
 
 # Built ahead of the tests, where its progress shows.
 lab-kernel:

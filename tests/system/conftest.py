@@ -86,13 +86,18 @@ def describe(config):
     return "-".join(changes).translate(str.maketrans(" =,", "-:/")) or "new"
 
 
+def as_parameter(config, *marks):
+    if "debug" in config.kernels:
+        marks += (pytest.mark.debug_kernel,)
+    return pytest.param(config, id=describe(config), marks=marks)
+
+
 def pytest_generate_tests(metafunc):
     if "cluster" not in metafunc.fixturenames:
         return
     marker = metafunc.definition.get_closest_marker("lab") or pytest.mark.lab(Config()).mark
-    configs = [pytest.param(config, id=describe(config)) for config in marker.args]
-    configs += [pytest.param(config, id=describe(config), marks=pytest.mark.full)
-                for config in marker.kwargs.get("full", ())]
+    configs = [as_parameter(config) for config in marker.args]
+    configs += [as_parameter(config, pytest.mark.full) for config in marker.kwargs.get("full", ())]
     metafunc.parametrize("cluster", configs, indirect=True)
 
 

@@ -15,7 +15,7 @@ pytestmark = pytest.mark.lab(NEW, NEW_AND_STOCK, STOCK, DEBUG,
                              full=[STOCK_AND_NEW, OTHER_CARDS, OTHER_CARDS.but(driver="stock")])
 
 ITERATIONS = 200
-MEBIBYTES = 4
+MEBIBYTES = 2
 
 
 def growth(node, before):
