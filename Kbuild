@@ -14,7 +14,5 @@ mthca-bus := fault reset pci trace
 ib_mthca-y := $(patsubst %,mthca_%.o,$(mthca-device) $(mthca-objects) \
 		$(mthca-resources) $(mthca-firmware) $(mthca-bus))
 
--include $(src)/Kbuild.local
-
 mthca-root := $(src)
 include $(src)/Kbuild.flags
