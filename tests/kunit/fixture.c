@@ -48,6 +48,13 @@ const void *fixture_sinai(const void *previous, char *name)
 	return next_type(previous, name, 3, 4);
 }
 
+static struct resource memory_bar(resource_size_t start, resource_size_t size)
+{
+	struct resource bar = DEFINE_RES_MEM(start, size);
+
+	return bar;
+}
+
 static void describe_pci(const struct fake_type *type)
 {
 	struct pci_dev *pdev = &fake->pdev;
@@ -58,10 +65,10 @@ static void describe_pci(const struct fake_type *type)
 	pdev->device = type->device;
 	pdev->error_state = pci_channel_io_normal;
 	pdev->pcie_cap = type->chip.pcix ? 0 : FAKE_PCIE;
-	pdev->resource[0] = (struct resource)DEFINE_RES_MEM(FAKE_BAR0, SZ_1M);
-	pdev->resource[2] = (struct resource)DEFINE_RES_MEM(FAKE_BAR2, SZ_8M);
+	pdev->resource[0] = memory_bar(FAKE_BAR0, SZ_1M);
+	pdev->resource[2] = memory_bar(FAKE_BAR2, SZ_8M);
 	if (!type->chip.memfree)
-		pdev->resource[4] = (struct resource)DEFINE_RES_MEM(FAKE_BAR4, SZ_128M);
+		pdev->resource[4] = memory_bar(FAKE_BAR4, SZ_128M);
 
 	pdev->bus = &fake->bus;
 	fake->bus.parent = &fake->parent_bus;
