@@ -10,6 +10,7 @@ from .consumer import driver_messages, notes, play, play_counting, start
 from .setups import DEBUG, NEW, OTHER_CARDS, VARIANTS
 
 EVENTS_THAT_NAME_AN_OBJECT = (0x00, 0x04, 0x05, 0x12, 0x13, 0x14)
+STORES_PER_ADDRESS_VECTOR = 4
 
 
 def recovering(config):
@@ -99,7 +100,8 @@ def test_qps_come_and_go_without_io_while_memory_is_full(cluster):
 def test_address_handles_move_to_host_memory_when_the_cards_table_is_full(cluster):
     (_, (_, few)) = play_counting(cluster, "mmio.ddr", "address_handles", count=16)
     (_, (_, many)) = play_counting(cluster, "mmio.ddr", "address_handles", count=64)
-    assert many == few > 0
+    # ib_core's own handles take slots too, and come and go. 48 more would take 192 stores.
+    assert many > 0 and abs(many - few) <= 2 * STORES_PER_ADDRESS_VECTOR
 
 
 @pytest.mark.lab(full=[recovering(DEBUG), recovering(OTHER_CARDS)])
