@@ -76,7 +76,7 @@ def assert_intended_values(stock, ours, cpus):
             assert ours[name] == ["EINVAL"], name
 
 
-@pytest.mark.lab(NEW, full=[OTHER_CARDS])
+@pytest.mark.lab(full=[NEW, OTHER_CARDS])
 def test_only_the_listed_differences_show(cluster, node0):
     node0.build("tests/system/programs/verbs-survey")
     config, patterns = cluster.config, listed()
