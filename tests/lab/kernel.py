@@ -42,13 +42,15 @@ class Kernel:
     config: list[str] = field(default_factory=list)
     image: str = ""
     make: list[str] = field(default_factory=list)
+    sanitize: list[str] = field(default_factory=list)
 
     @functools.cached_property
     def home(self) -> Path:
         """The directory that holds boot/vmlinuz-RELEASE and lib/modules/RELEASE."""
         if not self.source:
             return find_tree(self.tree).path()
-        recipe = (kernel_source(self.source).name, sorted(self._options()), self.image, self.make)
+        recipe = (kernel_source(self.source).name, sorted(self._options()), self.image,
+                  self.make + self._sanitizer_scope())
         return cache.cached(f"kernel-{self.name}", recipe, self._build)
 
     @functools.cached_property
@@ -83,12 +85,18 @@ class Kernel:
                 for line in (LAB / f"kconfig/{name}.config").read_text().splitlines()
                 if line.startswith("CONFIG_")]
 
+    def _sanitizer_scope(self) -> list[str]:
+        """Make variables, which Kbuild expands anew for each object."""
+        chosen = f"$(if $(filter {' '.join(self.sanitize)},$(obj)/$(target-stem)),y,n)"
+        return [f"{tool}_SANITIZE={chosen}" for tool in ("KASAN", "UBSAN") if self.sanitize]
+
     def _build(self, home: Path, log: Path) -> None:
         say(f"building the kernel '{self.name}' (once; up to 25 minutes on two cores)")
         objects = home / "build"
 
         def make(*arguments: str) -> None:
-            command = self.make_command(kernel_source(self.source), f"O={objects}", *arguments)
+            command = self.make_command(kernel_source(self.source), f"O={objects}",
+                                        *self._sanitizer_scope(), *arguments)
             run_step(f"building the kernel '{self.name}'", command, log, env={"MAKEFLAGS": ""})
 
         wanted = home / "wanted.config"
