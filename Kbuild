@@ -16,3 +16,4 @@ ib_mthca-y := $(patsubst %,mthca_%.o,$(mthca-device) $(mthca-objects) \
 
 mthca-root := $(src)
 include $(src)/Kbuild.flags
+-include $(src)/Kbuild.local
