@@ -2,5 +2,8 @@
 
 .PHONY: bench
 
-bench: ## Count the instructions and commands of this driver and the stock one
-	@$(LAB) python3 -m bench.compare
+# STOCK=reuse takes the stock driver's figures from the last run.
+STOCK ?= measure
+
+bench: ## Compare the costs of this driver and the stock one, or those in GROUPS
+	@$(LAB) python3 -m bench.compare --groups='$(GROUPS)' --stock='$(STOCK)'

@@ -1,0 +1,37 @@
+# SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+"""One line of the results."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+
+FAMILIES = {"Mem-free": "sinai", "Tavor mode": "arbel-compat"}
+
+# What one driver costs, by family and then by the row's name
+Figures = dict[str, dict[str, float]]
+
+
+@dataclass(frozen=True)
+class Row:
+    family: str
+    name: str
+    stock: float | None  # None where the stock driver cannot do it
+    ours: float
+    target: float | None  # the highest ratio that meets it
+    note: str = ""
+
+    @property
+    def ratio(self) -> float | None:
+        return self.ours / self.stock if self.stock else None
+
+    @property
+    def missed(self) -> bool:
+        if self.target is None or self.stock is None:
+            return False
+        return self.ours > self.target * self.stock
+
+
+def side_by_side(stock: Figures, ours: Figures,
+                 targets: Mapping[str, float | None]) -> Iterator[Row]:
+    for name, target in targets.items():
+        for family in ours:
+            yield Row(family, name, stock[family][name], ours[family][name], target)
