@@ -1,9 +1,16 @@
 # SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 
+# In a kernel's own tree, Kconfig decides.
+ifneq ($(KBUILD_EXTMOD),)
 obj-m := ib_mthca.o
+else
+obj-$(CONFIG_INFINIBAND_MTHCA) := ib_mthca.o
+obj-$(CONFIG_INFINIBAND_MTHCA_KUNIT_TEST) += tests/kunit/
+endif
 
 # From the top layer down; see Documentation/architecture.md.
-mthca-device := main params card stages health verbs stats irq event async
+mthca-device := main params card stages health verbs stats resource \
+		irq event async
 mthca-objects := port mad trap mcast ah route user mr fast_mr \
 		 qp qp_state qp_context wq geometry send mlx backlog recv srq \
 		 cq cqe poll arm flush
@@ -13,6 +20,14 @@ mthca-bus := fault reset pci trace
 
 ib_mthca-y := $(patsubst %,mthca_%.o,$(mthca-device) $(mthca-objects) \
 		$(mthca-resources) $(mthca-firmware) $(mthca-bus))
+ib_mthca-$(CONFIG_NET_DEVLINK) += mthca_devlink.o
+
+# One translation unit, for slow machines: most of a build goes into reading headers.
+ifdef MTHCA_ONE_UNIT
+CFLAGS_mthca_trace.o := $(patsubst %.o,-include $(src)/%.c, \
+			  $(filter-out mthca_trace.o,$(ib_mthca-y)))
+ib_mthca-y := mthca_trace.o
+endif
 
 mthca-root := $(src)
 include $(src)/Kbuild.flags

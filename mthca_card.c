@@ -4,7 +4,7 @@
  * device, so nothing of a failed one can outlive its teardown.
  */
 
-#include "dev.h"
+#include "devlink.h"
 
 /* The first retry comes at once, the others after 1, 2, 4 and 8 seconds. */
 #define MTHCA_MAX_RETRIES	5
@@ -22,6 +22,7 @@ static int mthca_card_up(struct mthca_card *card)
 	dev->memfree = card->chip->memfree;
 
 	err = mthca_stages_up(dev);
+	mthca_devlink_started(dev, err);
 	if (err) {
 		ib_dealloc_device(&dev->ib);
 		return err;
@@ -58,6 +59,12 @@ static void mthca_card_retry(struct mthca_card *card)
 			 failures ? HZ << (failures - 1) : 0);
 }
 
+static void mthca_card_recovered(struct mthca_card *card)
+{
+	mthca_count(card->dev, MTHCA_COUNT_RECOVERIES);
+	dev_info(&card->pdev->dev, "The card is back in service\n");
+}
+
 static void mthca_card_recover(struct work_struct *work)
 {
 	struct mthca_card *card = container_of(to_delayed_work(work),
@@ -77,8 +84,7 @@ static void mthca_card_recover(struct work_struct *work)
 	} else if (mthca_card_up(card)) {
 		mthca_card_retry(card);
 	} else {
-		mthca_count(card->dev, MTHCA_COUNT_RECOVERIES);
-		dev_info(&card->pdev->dev, "The card is back in service\n");
+		mthca_card_recovered(card);
 	}
 }
 
@@ -121,6 +127,27 @@ int mthca_card_start(struct mthca_card *card)
 	return err;
 }
 
+/* One attempt at recovery, on request. -EAGAIN if the PCI core has stopped the card. */
+int mthca_card_restart(struct mthca_card *card)
+{
+	int err;
+
+	guard(mutex)(&card->lock);
+	if (!card->wanted && card->failures <= MTHCA_MAX_RETRIES)
+		return -EAGAIN;
+	if (card->dev && !mthca_failed(card->dev))
+		return 0;
+
+	mthca_card_down(card);
+	err = mthca_card_up(card);
+	if (err)
+		return err;
+	card->wanted = true;
+	card->failures = 0;
+	mthca_card_recovered(card);
+	return 0;
+}
+
 /* Starts the card for a caller who cannot pass an error on. */
 void mthca_card_resume(struct mthca_card *card)
 {
@@ -136,6 +163,7 @@ void mthca_card_stop(struct mthca_card *card, const char *failure)
 {
 	guard(mutex)(&card->lock);
 	card->wanted = false;
+	card->failures = 0;
 	if (card->dev && failure)
 		mthca_fail(card->dev, "%s", failure);
 	mthca_card_down(card);

@@ -12,7 +12,6 @@
  */
 void mthca_fail(struct mthca_dev *dev, const char *format, ...)
 {
-	struct va_format cause = { .fmt = format };
 	va_list args;
 
 	/* Configuration space, too, is out of bounds once the reset begins. */
@@ -25,9 +24,9 @@ void mthca_fail(struct mthca_dev *dev, const char *format, ...)
 	mthca_count(dev, MTHCA_COUNT_FAILURES);
 
 	va_start(args, format);
-	cause.va = &args;
-	mthca_err(dev, "%pV\n", &cause);
+	vsnprintf(dev->failure.cause, sizeof(dev->failure.cause), format, args);
 	va_end(args);
+	mthca_err(dev, "%s\n", dev->failure.cause);
 
 	mod_delayed_work(dev->card->health_queue, &dev->health, 0);
 }

@@ -9,6 +9,7 @@
  */
 
 #include "cq.h"
+#include "devlink.h"
 #include "user.h"
 
 #define MTHCA_HEALTH_PERIOD	(HZ / 2)
@@ -31,7 +32,7 @@ static void mthca_health_check(struct mthca_dev *dev)
 {
 	/* Pairs with mthca_query_firmware(); 0 until the buffer is known. */
 	u32 count = smp_load_acquire(&dev->fw.error_words);
-	u32 words[MTHCA_ERROR_WORDS];
+	u32 *words = dev->failure.words;
 	u32 any = 0, all = U32_MAX;
 
 	for (u32 i = 0; i < count; i++) {
@@ -47,6 +48,7 @@ static void mthca_health_check(struct mthca_dev *dev)
 		mthca_fail(dev, "The card has vanished from the bus");
 		return;
 	}
+	dev->failure.word_count = count;
 	mthca_fail(dev, "Catastrophic error detected: %s",
 		   mthca_error_name(words[0]));
 	print_hex_dump(KERN_ERR, MTHCA_NAME ": error buffer: ",
@@ -67,6 +69,7 @@ static void mthca_halt(struct mthca_dev *dev)
 	mthca_irq_disconnect(dev);
 	mthca_user_revoke_doorbells(dev);
 	synchronize_rcu_expedited();
+	mthca_devlink_halted(dev);
 
 	dev->reset_after_failure = recover &&
 				   !mthca_reset_begin(dev->card, &reset);

@@ -5,7 +5,7 @@
 
 #include <linux/module.h>
 
-#include "dev.h"
+#include "devlink.h"
 
 MODULE_DESCRIPTION("Mellanox InfiniHost InfiniBand driver");
 MODULE_LICENSE("Dual BSD/GPL");
@@ -82,6 +82,9 @@ static int mthca_probe(struct pci_dev *pdev, const struct pci_device_id *id)
 	if (err)
 		return err;
 	err = mthca_card_init(card);
+	if (err)
+		return err;
+	err = mthca_devlink_init(card);
 	if (err)
 		return err;
 	return mthca_card_start(card);

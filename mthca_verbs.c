@@ -246,6 +246,7 @@ int mthca_verbs_up(struct mthca_dev *dev)
 	/* The first table to name an operation wins. */
 	ib_set_device_ops(ibdev, &mthca_common_ops);
 	ib_set_device_ops(ibdev, &mthca_stats_ops);
+	ib_set_device_ops(ibdev, &mthca_resource_ops);
 	if (dev->limits.flags & MTHCA_CAN_SRQ)
 		ib_set_device_ops(ibdev, &mthca_srq_ops);
 	if (dev->fast_reg)

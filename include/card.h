@@ -27,6 +27,12 @@ struct mthca_chip {
 	bool sinai;
 };
 
+struct mthca_failure {
+	char cause[128];
+	u32 words[MTHCA_ERROR_WORDS];	/* of the error buffer */
+	u32 word_count;
+};
+
 enum mthca_counter {
 	MTHCA_COUNT_COMMANDS,
 	MTHCA_COUNT_COMMAND_ERRORS,
@@ -50,6 +56,7 @@ struct mthca_card {
 	struct pci_dev *pdev;
 	const struct mthca_chip *chip;
 	void __iomem *regs;
+	struct mthca_devlink *devlink;
 
 	struct mutex lock;		/* guards the rest of this group */
 	struct mthca_dev *dev;		/* NULL while the card is down */
@@ -67,6 +74,7 @@ struct mthca_card {
 
 int mthca_card_init(struct mthca_card *card);
 int mthca_card_start(struct mthca_card *card);
+int mthca_card_restart(struct mthca_card *card);
 void mthca_card_resume(struct mthca_card *card);
 void mthca_card_stop(struct mthca_card *card, const char *failure);
 

@@ -3,6 +3,7 @@
 #ifndef MTHCA_COMPAT_H
 #define MTHCA_COMPAT_H
 
+#include <net/devlink.h>
 #include <rdma/ib_umem.h>
 
 #include "cq.h"
@@ -28,7 +29,24 @@ static inline int mthca_create_cq_op(struct ib_cq *cq,
 	return mthca_create_cq(cq, attr, udata);
 }
 
+/* Can go with 6.1. */
+static inline int mthca_info_put_driver(struct devlink_info_req *request)
+{
+#ifdef MTHCA_HAVE_INFO_DRIVER_NAME
+	return devlink_info_driver_name_put(request, MTHCA_NAME);
+#else
+	return 0;
+#endif
+}
+
 /* The rest can go with 6.12. */
+#ifdef MTHCA_HAVE_GRACE_PERIOD_IN_OPS
+#define mthca_reporter_create devlink_health_reporter_create
+#else
+#define mthca_reporter_create(devlink, ops, data) \
+	devlink_health_reporter_create(devlink, ops, 0, data)
+#endif
+
 #ifndef MTHCA_HAVE_UMEM_GET_VA
 #define ib_umem_get_va ib_umem_get
 #endif

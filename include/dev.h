@@ -73,6 +73,7 @@ struct mthca_dev {
 	struct mthca_key_sync key_sync;
 
 	atomic_t failure_reported;
+	struct mthca_failure failure;
 	bool reset_after_failure;
 	struct completion halt_done;
 	struct delayed_work health;
@@ -142,5 +143,6 @@ int mthca_verbs_up(struct mthca_dev *dev);
 void mthca_verbs_down(struct mthca_dev *dev);
 
 extern const struct ib_device_ops mthca_stats_ops;
+extern const struct ib_device_ops mthca_resource_ops;
 
 #endif

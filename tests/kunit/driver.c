@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-/* The real driver, but for its module and its trap agents. */
+/* The real driver, but for its module, its trap agents and devlink. */
 
 #include "shim.h"
 
@@ -43,6 +43,7 @@
 #include "../../mthca_query.c"
 #include "../../mthca_recv.c"
 #include "../../mthca_reset.c"
+#include "../../mthca_resource.c"
 #include "../../mthca_ring.c"
 #include "../../mthca_route.c"
 #include "../../mthca_send.c"
@@ -72,3 +73,13 @@ void mthca_traps_down(struct mthca_dev *dev)
 void mthca_trap_forward(struct mthca_port *port, const struct ib_mad *trap)
 {
 }
+
+#ifdef CONFIG_NET_DEVLINK
+void mthca_devlink_started(struct mthca_dev *dev, int error)
+{
+}
+
+void mthca_devlink_halted(struct mthca_dev *dev)
+{
+}
+#endif
