@@ -12,13 +12,16 @@
  *
  * As a rule all three happen within the post. A write waits while earlier
  * requests may still need the old mapping, or the chip may remember the new
- * key. An invalidation that will be reported is announced only once the chip
- * has forgotten the key. Whatever waits holds up all behind it, until a work
- * item has removed the cause.
+ * key. An invalidation is announced only once the chip has forgotten the key,
+ * even an unsignalled one, since whatever follows it is proof of it. Whatever
+ * waits holds up all behind it, until a work item has removed the cause.
  */
 
 #include "fast_reg.h"
 #include "trace.h"
+
+/* Regions that are made one after another fall into different ones. */
+#define MTHCA_KEY_BUCKETS	128
 
 struct mthca_note {
 	struct mthca_link link;
@@ -26,8 +29,8 @@ struct mthca_note {
 	enum ib_wr_opcode opcode;
 	bool signalled;			/* as the consumer asked */
 	bool watched;			/* a write may wait for its completion */
-	u32 after;			/* requests to finish before its write */
-	u64 ticket;
+	u64 after;			/* the request to finish before its write */
+	u64 ticket;			/* to be synced before it is announced */
 };
 
 struct mthca_backlog {
@@ -37,10 +40,14 @@ struct mthca_backlog {
 	/* Under the send lock. Counts run like sq.head, and have their slots. */
 	u32 applied, applied_slot;
 	u32 announced, announced_slot;
-	u32 last_keyed;			/* the count after the last of its kind */
-	u32 last_read;
 	u64 ticket;			/* the newest that this queue has drawn */
 	u64 synced;			/* the newest that the work has seen to */
+
+	/* Requests are also numbered from 1, in a way that never comes round. */
+	u64 posted;
+	u64 last_read;
+	u64 last_use[MTHCA_KEY_BUCKETS];	/* of a fast region's lkey */
+
 	struct mthca_note notes[];
 };
 
@@ -49,18 +56,22 @@ static bool mthca_changes_key(enum ib_wr_opcode opcode)
 	return opcode == IB_WR_REG_MR || opcode == IB_WR_LOCAL_INV;
 }
 
-/* Has the queue yet to retire its first @count requests? */
-static bool mthca_unfinished(const struct mthca_wq *sq, u32 count)
+static u64 *mthca_last_use(struct mthca_backlog *backlog, u32 key)
 {
-	u32 tail = READ_ONCE(sq->tail);
+	return &backlog->last_use[key / MTHCA_TAGS % MTHCA_KEY_BUCKETS];
+}
 
-	return count - tail - 1 < sq->head - tail;
+static bool mthca_unfinished(const struct mthca_backlog *backlog, u64 request)
+{
+	const struct mthca_wq *sq = &backlog->qp->sq;
+
+	return backlog->posted - request < sq->head - READ_ONCE(sq->tail);
 }
 
 static bool mthca_apply(struct mthca_backlog *backlog, struct mthca_note *note)
 {
 	struct mthca_dev *dev = to_mthca(backlog->qp->ib.device);
-	bool in_use = mthca_unfinished(&backlog->qp->sq, note->after);
+	bool in_use = mthca_unfinished(backlog, note->after);
 	enum mthca_key_outcome outcome = MTHCA_KEY_DONE;
 
 	/* A registration that is about to be flushed must not take effect. */
@@ -70,29 +81,14 @@ static bool mthca_apply(struct mthca_backlog *backlog, struct mthca_note *note)
 		outcome = mthca_key_apply(dev, &note->change, in_use, &note->ticket);
 
 	backlog->ticket = max(backlog->ticket, note->ticket);
-	if (outcome != MTHCA_KEY_DONE)
-		return false;
-
-	/* Its completion is taken as proof for all earlier invalidations too. */
-	if (note->opcode == IB_WR_LOCAL_INV)
-		note->ticket = backlog->ticket;
-	return true;
-}
-
-static bool mthca_may_announce(const struct mthca_backlog *backlog,
-			       const struct mthca_note *note)
-{
-	const struct mthca_qp *qp = backlog->qp;
-
-	return (!note->signalled && READ_ONCE(qp->state) != IB_QPS_ERR) ||
-	       mthca_key_synced(to_mthca(qp->ib.device), note->ticket);
+	return outcome == MTHCA_KEY_DONE;
 }
 
 /* Rings one doorbell for what may go. Returns false if nothing may. */
 static bool mthca_announce(struct mthca_backlog *backlog)
 {
 	struct mthca_qp *qp = backlog->qp;
-	bool memfree = to_mthca(qp->ib.device)->memfree;
+	struct mthca_dev *dev = to_mthca(qp->ib.device);
 	struct mthca_link first = backlog->notes[backlog->announced_slot].link;
 	u32 ready = min_t(u32, backlog->applied - backlog->announced,
 			  MTHCA_DB_MAX_SENDS);
@@ -101,16 +97,16 @@ static bool mthca_announce(struct mthca_backlog *backlog)
 	for (count = 0; count < ready; count++) {
 		u32 slot = backlog->announced_slot;
 
-		if (!mthca_may_announce(backlog, &backlog->notes[slot]))
+		if (!mthca_key_synced(dev, backlog->notes[slot].ticket))
 			break;
 		mthca_link_send(&qp->sq, mthca_wqe_at(qp, &qp->sq, slot),
-				backlog->notes[slot].link, !count, memfree);
+				backlog->notes[slot].link, !count, dev->memfree);
 		backlog->announced_slot = mthca_wq_after(&qp->sq, slot);
 	}
 	if (!count)
 		return false;
 
-	mthca_ring_send(qp, first, backlog->announced, count, memfree);
+	mthca_ring_send(qp, first, backlog->announced, count, dev->memfree);
 	backlog->announced += count;
 	return true;
 }
@@ -205,13 +201,8 @@ static int mthca_build_key_change(struct mthca_qp *qp,
 	if (err)
 		return err;
 
-	note->after = backlog->last_keyed;
-	if (fenced && mthca_unfinished(sq, backlog->last_read) &&
-	    !(mthca_unfinished(sq, note->after) &&
-	      (s32)(note->after - backlog->last_read) > 0))
-		note->after = backlog->last_read;
-	if (!mthca_unfinished(sq, note->after))
-		note->after = READ_ONCE(sq->tail);
+	note->after = max(*mthca_last_use(backlog, note->change.key),
+			  fenced ? backlog->last_read : 0);
 
 	note->link.address_opcode = mthca_slot_address(&sq->shape, sq->next) |
 				    MTHCA_OP_NOP;
@@ -227,15 +218,27 @@ static int mthca_build_key_change(struct mthca_qp *qp,
 	return 0;
 }
 
-static bool mthca_uses_fast_key(const struct mthca_qp *qp,
-				const struct ib_send_wr *wr)
+/* Notes what later key changes must wait for; returns false if nothing. */
+static bool mthca_watch(struct mthca_backlog *backlog,
+			const struct ib_send_wr *wr, struct mthca_link link)
 {
+	bool watched = (link.address_opcode & MTHCA_LINK_OPCODE) >= MTHCA_OP_READ;
+	u64 request = backlog->posted + 1;
+
+	if (watched)
+		backlog->last_read = request;
 	if (wr->send_flags & IB_SEND_INLINE)
-		return false;
-	for (int i = 0; i < wr->num_sge; i++)
-		if (wr->sg_list[i].lkey != qp->ib.pd->local_dma_lkey)
-			return true;
-	return false;
+		return watched;
+
+	for (int i = 0; i < wr->num_sge; i++) {
+		u32 key = wr->sg_list[i].lkey;
+
+		if (key != backlog->qp->ib.pd->local_dma_lkey) {
+			*mthca_last_use(backlog, key) = request;
+			watched = true;
+		}
+	}
+	return watched;
 }
 
 static int mthca_build_other(struct mthca_qp *qp, const struct ib_send_wr *wr,
@@ -243,20 +246,12 @@ static int mthca_build_other(struct mthca_qp *qp, const struct ib_send_wr *wr,
 {
 	struct mthca_hw_wqe *wqe = mthca_wqe_at(qp, &qp->sq, qp->sq.next);
 	int err = mthca_build_send(qp, wr, &note->link);
-	bool keyed, read;
 
 	if (err)
 		return err;
 
-	keyed = mthca_uses_fast_key(qp, wr);
-	read = (note->link.address_opcode & MTHCA_LINK_OPCODE) >= MTHCA_OP_READ;
-	if (keyed)
-		qp->backlog->last_keyed = qp->sq.head + 1;
-	if (read)
-		qp->backlog->last_read = qp->sq.head + 1;
-
 	/* Only a completion tells that it has finished, so we ask for one. */
-	note->watched = keyed || read;
+	note->watched = mthca_watch(qp->backlog, wr, note->link);
 	if (note->watched)
 		wqe->control |= cpu_to_be32(MTHCA_WQE_SIGNALLED);
 	return 0;
@@ -278,9 +273,11 @@ static int mthca_backlog_add(struct mthca_qp *qp, const struct ib_send_wr *wr)
 	};
 	err = mthca_changes_key(wr->opcode) ? mthca_build_key_change(qp, wr, note) :
 					      mthca_build_other(qp, wr, note);
-	if (!err)
-		mthca_wq_publish(sq, sq->head + 1);
-	return err;
+	if (err)
+		return err;
+	qp->backlog->posted++;
+	mthca_wq_publish(sq, sq->head + 1);
+	return 0;
 }
 
 int mthca_fast_reg_post_send(struct ib_qp *ibqp, const struct ib_send_wr *wr,
@@ -320,8 +317,6 @@ void mthca_backlog_rewind(struct mthca_qp *qp)
 	backlog->applied_slot = 0;
 	backlog->announced = 0;
 	backlog->announced_slot = 0;
-	backlog->last_keyed = 0;
-	backlog->last_read = 0;
 	spin_unlock_irq(&qp->sq.lock);
 }
 
@@ -346,7 +341,7 @@ void mthca_backlog_destroy(struct mthca_qp *qp)
 {
 	if (!qp->backlog)
 		return;
-	/* Not cancelled: it may owe an unsignalled invalidation its sync. */
+	/* Not cancelled: it may owe an invalidation its sync. */
 	flush_work(&qp->backlog->work);
 	kvfree(qp->backlog);
 }

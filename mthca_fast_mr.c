@@ -15,8 +15,7 @@
 #include "fast_reg.h"
 #include "user.h"
 
-#define MTHCA_TAGS	256
-#define MTHCA_TAG	GENMASK(7, 0)
+#define MTHCA_TAG	(MTHCA_TAGS - 1)
 
 struct mthca_fast_mr {
 	struct ib_mr ib;
@@ -361,7 +360,7 @@ int mthca_fast_reg_up(struct mthca_dev *dev)
 
 	dev->fast_reg = mthca_area_writable(dev, MTHCA_AREA_MPT, keys->size);
 	if (dev->fast_reg)
-		mthca_info(dev, "Fast registration in software, for up to %u regions. A peer cannot invalidate them: NVMe, NFS and iSER clients work only with servers on such a card, SMB Direct only with vers=3.0\n",
+		mthca_info(dev, "Fast registration in software, for up to %u regions. A peer cannot invalidate them: NVMe, NFS and iSER clients work only with servers on such a card, iSER leaves each key alive until its next use, and SMB Direct is safe only with vers=3.0\n",
 			   (keys->count - keys->reserved) / mthca_entries_per_mr(dev));
 	else
 		mthca_warn(dev, "fast_reg has no effect: the card's memory is hidden, so its tables cannot be written\n");

@@ -6,6 +6,7 @@
 #include "post.h"
 
 #define MTHCA_FAST_MR_PAGES	512
+#define MTHCA_TAGS		256U	/* values of a key's low byte */
 
 /* A change to the chip's key table that a work request asks for */
 struct mthca_key_change {
