@@ -97,6 +97,8 @@ static void mthca_stop(struct pci_dev *pdev)
 
 static void mthca_resume(struct pci_dev *pdev)
 {
+	/* Restoring has used the saved state up, and there may be a next time. */
+	pci_save_state(pdev);
 	mthca_card_resume(pci_get_drvdata(pdev));
 }
 
@@ -127,8 +129,6 @@ static pci_ers_result_t mthca_error_detected(struct pci_dev *pdev,
 static pci_ers_result_t mthca_slot_reset(struct pci_dev *pdev)
 {
 	pci_restore_state(pdev);
-	/* Restoring uses the saved state up, and there may be a next time. */
-	pci_save_state(pdev);
 	return PCI_ERS_RESULT_RECOVERED;
 }
 
