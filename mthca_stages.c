@@ -9,6 +9,7 @@
 
 #include "ah.h"
 #include "fast_reg.h"
+#include "user.h"
 
 #define TAVOR	BIT(0)
 #define MEMFREE	BIT(1)
@@ -64,6 +65,7 @@ static const struct mthca_stage mthca_stages[] = {
 	{ "interrupts", BOTH, mthca_irq_up, mthca_irq_down },
 	{ "special QPs", BOTH, mthca_special_qps_up, mthca_special_qps_down },
 	{ "registration", BOTH, mthca_verbs_up, mthca_verbs_down },
+	{ "doorbells of processes", BOTH, NULL, mthca_user_revoke_doorbells },
 	{ "trap agents", BOTH, mthca_traps_up, mthca_traps_down },
 };
 
@@ -88,8 +90,11 @@ int mthca_stages_up(struct mthca_dev *dev)
 {
 	for (; dev->stages_done < ARRAY_SIZE(mthca_stages); dev->stages_done++) {
 		const struct mthca_stage *stage = &mthca_stages[dev->stages_done];
-		int err = mthca_stage_applies(stage, dev) ? stage->up(dev) : 0;
+		int err;
 
+		if (!stage->up || !mthca_stage_applies(stage, dev))
+			continue;
+		err = stage->up(dev);
 		if (err) {
 			mthca_err(dev, "Bring-up failed at stage \"%s\": %pe\n",
 				  stage->name, ERR_PTR(err));

@@ -89,8 +89,9 @@ int mthca_mmap(struct ib_ucontext *ibcontext, struct vm_area_struct *vma)
 }
 
 /*
- * Before a reset. ib_core does the same when the device is unregistered, which
- * is too late, and from now on lets a process's doorbells hit a dummy page.
+ * Before a reset, or before the queues of processes are destroyed for them.
+ * ib_core does the same only after that, and from now on lets a process's
+ * doorbells hit a dummy page.
  */
 void mthca_user_revoke_doorbells(struct mthca_dev *dev)
 {
