@@ -99,7 +99,8 @@ static void mthca_encode_tables(struct mthca_dev *dev,
 static void mthca_encode_init_hca(struct mthca_dev *dev,
 				  struct mthca_hw_init_hca *hw)
 {
-	u32 translation = mthca_log_count(mthca_area(dev, MTHCA_AREA_MPT));
+	const struct mthca_area *mpts = mthca_area(dev, MTHCA_AREA_MPT);
+	u32 translation = FIELD_PREP(MTHCA_HCA_LOG_MPTS, mthca_log_count(mpts));
 	u32 uar = FIELD_PREP(MTHCA_HCA_UAR_PAGE_ORDER,
 			     PAGE_SHIFT - MTHCA_PAGE_SHIFT);
 	u32 flags = MTHCA_HCA_CHECK_AV_PORT;
