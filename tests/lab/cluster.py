@@ -117,7 +117,7 @@ class Cluster:
         problems = [f"{node.name}: the wrong driver is loaded: {state.loaded}, not {state.chosen}"
                     for node, state in zip(self.nodes, states)
                     if state.chosen != "none" and state.loaded not in (state.chosen, "none")]
-        problems += self._reports(allow_rules, allow_log)
+        problems += self.reports(allow_rules, allow_log)
         if problems:
             raise LabError("\n".join(problems))
 
@@ -132,15 +132,16 @@ class Cluster:
             yield
         except Exception as error:
             try:
-                reports = self._reports()
+                reports = self.reports()
             except LabError as model_error:
                 reports = [str(model_error)]
             for report in reports:
                 error.add_note(report)
             raise
 
-    def _reports(self, allow_rules: Collection[str] = (),
-                 allow_log: Collection[str] = ()) -> list[str]:
+    def reports(self, allow_rules: Collection[str] = (),
+                allow_log: Collection[str] = ()) -> list[str]:
+        """The kernels' warnings and the broken rules since the last call."""
         reports = [line for node in self.nodes for line in node.new_complaints(allow_log)]
         return reports + (self._model.new_breaches(allow_rules) if self._model else [])
 

@@ -49,6 +49,7 @@ class Config:
     memory: int | None = None
     iommu: bool = False
     icount: bool = False
+    root_ports: bool = True
     port2: bool = False
     cables: str = ""
     shares: tuple[Path, ...] = ()

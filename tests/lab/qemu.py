@@ -19,6 +19,7 @@ from .kernel import Kernel, find_kernel
 # Emulation boots the kernel in about five seconds; a KVM that takes twice that is no use.
 KVM_PROBE_SECONDS = 10
 MONITOR_SECONDS = 120
+FUNCTIONS = 8  # of a PCI device
 
 # Level 5 lets warnings through to the console, where the lab looks for them.
 KERNEL_ARGUMENTS = ["loglevel=5", "panic=-1", "mitigations=off", "nokaslr", "audit=0",
@@ -80,7 +81,7 @@ def _escape(path: Path) -> str:
 
 class CommandLine:
     def __init__(self, config: Config, kernel: Kernel, name: str) -> None:
-        self._machine = machine = find_machine(kernel.machine)
+        machine = find_machine(kernel.machine)
         if config.iommu and not machine.iommu_options:
             raise LabError(f"the machine '{kernel.machine}' has no IOMMU")
         use_kvm = not config.icount and kvm_works(machine)
@@ -95,8 +96,22 @@ class CommandLine:
             "-kernel", kernel.boot_image, "-initrd", initramfs(kernel),
             "-append", " ".join(arguments), *machine.options,
             *(machine.iommu_options if config.iommu else []),
-            *(["-icount", "shift=0"] if config.icount else []),
-            "-device", "virtio-serial-pci,max_ports=4"]
+            *(["-icount", "shift=0"] if config.icount else [])]
+        self._root_ports = machine.root_ports and config.root_ports
+        self._virtio_count = 0
+        self._add_virtio("virtio-serial-pci,max_ports=4")
+
+    def _add_virtio(self, device: str) -> None:
+        """Only as PCI Express endpoints do these keep their state, and the root, in a suspend."""
+        port, function = divmod(self._virtio_count, FUNCTIONS)
+        self._virtio_count += 1
+        if self._root_ports:
+            if not function:
+                self.words += ["-device", f"pcie-root-port,id=virtio{port},chassis={16 + port},"
+                               f"addr=11.{port},multifunction=on,hotplug=off"]
+            device += (f",bus=virtio{port},addr=0.{function},multifunction=on,"
+                       "x-pcie-pm-no-soft-reset=on")
+        self.words += ["-device", device]
 
     def add_console(self, log: Path) -> None:
         self.words += ["-chardev", f"file,id=console,path={_escape(log)},append=on",
@@ -115,15 +130,16 @@ class CommandLine:
                        "-device", f"virtserialport,chardev={name},name={name}"]
 
     def add_export(self, export: Export) -> None:
-        self.words += ["-virtfs", f"local,path={_escape(export.path)},mount_tag={export.tag},"
+        self.words += ["-fsdev", f"local,path={_escape(export.path)},id={export.tag},"
                        "security_model=none,multidevs=remap"
                        + ("" if export.writable else ",readonly=on")]
+        self._add_virtio(f"virtio-9p-pci,fsdev={export.tag},mount_tag={export.tag}")
 
     def add_card(self, card: Card, path: Path) -> dict[str, Any]:
         """Return the device's properties, with which the monitor can plug it in again."""
         device: dict[str, Any] = {"driver": "vfio-user-pci", "id": f"card{card.slot}",
                                   "socket": {"type": "unix", "path": str(path)}}
-        if self._machine.root_ports:
+        if self._root_ports:
             device["bus"] = f"port{card.slot}"
             # As functions of one device, the ports route all cards to the same INTx line.
             self.words += ["-device", f"pcie-root-port,id=port{card.slot},chassis={card.slot + 1},"

@@ -58,6 +58,7 @@ def make_parser() -> argparse.ArgumentParser:
             ("--port2", "cable port 2 as well"),
             ("--no-subnet", "start neither OpenSM nor IPoIB"),
             ("--iommu", "put the cards behind a strict IOMMU"),
+            ("--no-root-ports", "put the cards on the root bus"),
             ("--icount", "make the guests' clocks count instructions"),
             ("--sanitize", "run the model under ASan and UBSan")):
         add(option, action="store_true", help=meaning)
@@ -74,6 +75,7 @@ def make_config(options: argparse.Namespace) -> Config:
         subnet=not options.no_subnet, kernel=options.kernel,
         kernel_args=" ".join(options.kernel_arg), cpus=options.cpus, memory=options.memory,
         iommu=options.iommu, icount=options.icount, port2=options.port2,
+        root_ports=not options.no_root_ports,
         cables=" ".join(options.cable), qemu_args=tuple(options.qemu_arg),
         shares=tuple(Path(share).resolve() for share in options.share), sanitize=options.sanitize)
 
