@@ -30,6 +30,7 @@ bool verb_objects(struct call *call)
 	SHOW("held", fifo_count(&hca->waiting));
 	SHOW("commands", card->commands.count);
 	SHOW("running", card->state == FIRMWARE_RUNNING);
+	SHOW("failed", card->health != HEALTHY);
 	return true;
 }
 

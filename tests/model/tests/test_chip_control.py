@@ -143,7 +143,9 @@ def test_a_catastrophic_error_lasts_until_reset(host, peer, manner):
     host.firmware.post("NOP", NOW)
     assert (host.pci.register(buffer) >> 24, near.cq.drain()) == (5, [])
     assert bool(host.firmware.busy()) == (manner == "silent")
+    assert host.ask("objects")["failed"] == 1
     assert host.bring_up().pci.register(buffer) == 0
+    assert host.ask("objects")["failed"] == 0
 
 
 def test_a_vanished_card_reads_as_all_ones(host, peer):
