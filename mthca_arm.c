@@ -10,20 +10,19 @@
 #include "cq.h"
 #include "trace.h"
 
-static __always_inline bool mthca_solicited_only(enum ib_cq_notify_flags flags)
+static u64 mthca_tavor_arm_value(const struct mthca_cq *cq, u32 command)
 {
-	return (flags & IB_CQ_SOLICITED_MASK) == IB_CQ_SOLICITED;
+	return mthca_doorbell_value(FIELD_PREP(MTHCA_DB_COMMAND, command) |
+				    cq->number, MTHCA_DB_ARM_AT_CONSUMER);
 }
 
-static __always_inline void mthca_tavor_arm(struct mthca_dev *dev,
-					    struct mthca_cq *cq, bool solicited)
+/* For a new kernel CQ, once it has its number and its ring */
+void mthca_cq_prepare(struct mthca_cq *cq)
 {
-	u32 command = solicited ? MTHCA_TAVOR_CQ_ARM_SOLICITED :
-				  MTHCA_TAVOR_CQ_ARM_NEXT;
-
-	mthca_doorbell(&dev->uar, MTHCA_DOORBELL_CQ,
-		       FIELD_PREP(MTHCA_DB_COMMAND, command) | cq->number,
-		       MTHCA_DB_ARM_AT_CONSUMER);
+	cq->tavor_arms[false] = mthca_tavor_arm_value(cq, MTHCA_TAVOR_CQ_ARM_NEXT);
+	cq->tavor_arms[true] = mthca_tavor_arm_value(cq, MTHCA_TAVOR_CQ_ARM_SOLICITED);
+	cq->recent_number = -1;
+	mthca_cq_seek(cq);
 }
 
 static __always_inline void mthca_memfree_arm(struct mthca_dev *dev,
@@ -52,15 +51,39 @@ static __always_inline void mthca_memfree_arm(struct mthca_dev *dev,
 		       consumer);
 }
 
-/* All that a plain arm of a healthy chip does not need */
-static noinline int mthca_arm_rest(struct mthca_cq *cq,
-				   enum ib_cq_notify_flags flags)
+/* Returns false if the chip has failed, so that software must notify. */
+static __always_inline bool mthca_ring_arm(struct mthca_cq *cq, bool solicited,
+					   bool memfree)
 {
 	struct mthca_dev *dev = to_mthca(cq->ib.device);
-	bool missed = flags & IB_CQ_REPORT_MISSED_EVENTS && mthca_cq_pending(cq);
 
-	if (mthca_failed(dev))
+	/* The cheapest kind of RCU read-side section; see struct mthca_dev. */
+	preempt_disable();
+	WRITE_ONCE(cq->armed, true);
+	if (mthca_seems_failed(&dev->ib)) {
+		preempt_enable();
+		return false;
+	}
+
+	if (memfree)
+		mthca_memfree_arm(dev, cq, solicited);
+	else
+		mthca_doorbell_write(&dev->uar, MTHCA_DOORBELL_CQ,
+				     cq->tavor_arms[solicited]);
+	preempt_enable();
+	return true;
+}
+
+static noinline int mthca_arm_any(struct mthca_cq *cq,
+				  enum ib_cq_notify_flags flags)
+{
+	bool solicited = (flags & IB_CQ_SOLICITED_MASK) == IB_CQ_SOLICITED;
+	struct mthca_dev *dev = to_mthca(cq->ib.device);
+	bool missed;
+
+	if (!mthca_ring_arm(cq, solicited, dev->memfree))
 		mthca_flush_kick(dev);
+	missed = flags & IB_CQ_REPORT_MISSED_EVENTS && mthca_cq_pending(cq);
 	trace_mthca_arm(cq, flags, missed);
 	return missed;
 }
@@ -68,24 +91,15 @@ static noinline int mthca_arm_rest(struct mthca_cq *cq,
 static __always_inline int mthca_arm(struct ib_cq *ibcq,
 				     enum ib_cq_notify_flags flags, bool memfree)
 {
-	struct mthca_dev *dev = to_mthca(ibcq->device);
 	struct mthca_cq *cq = to_mthca_cq(ibcq);
-	bool failed;
 
-	/* The cheapest kind of RCU read-side section; see struct mthca_dev. */
-	preempt_disable();
-	WRITE_ONCE(cq->armed, true);
-	failed = mthca_failed(dev);
-	if (!failed && memfree)
-		mthca_memfree_arm(dev, cq, mthca_solicited_only(flags));
-	else if (!failed)
-		mthca_tavor_arm(dev, cq, mthca_solicited_only(flags));
-	preempt_enable();
-
-	if (unlikely(failed || flags & IB_CQ_REPORT_MISSED_EVENTS) ||
-	    trace_mthca_arm_enabled())
-		return mthca_arm_rest(cq, flags);
-	return 0;
+	if (trace_mthca_arm_enabled())
+		return mthca_arm_any(cq, flags);
+	if (likely(flags == IB_CQ_NEXT_COMP) && mthca_ring_arm(cq, false, memfree))
+		return 0;
+	if (flags == IB_CQ_SOLICITED && mthca_ring_arm(cq, true, memfree))
+		return 0;
+	return mthca_arm_any(cq, flags);
 }
 
 int mthca_tavor_arm_cq(struct ib_cq *ibcq, enum ib_cq_notify_flags flags)

@@ -190,7 +190,7 @@ static int mthca_build_key_change(struct mthca_qp *qp,
 {
 	struct mthca_backlog *backlog = qp->backlog;
 	struct mthca_wq *sq = &qp->sq;
-	struct mthca_hw_wqe *wqe = mthca_wqe_at(qp, sq, sq->next);
+	struct mthca_hw_wqe *wqe = sq->wqe;
 	bool fenced = wr->send_flags & IB_SEND_FENCE;
 	int err;
 
@@ -204,16 +204,14 @@ static int mthca_build_key_change(struct mthca_qp *qp,
 	note->after = max(*mthca_last_use(backlog, note->change.key),
 			  fenced ? backlog->last_read : 0);
 
-	note->link.address_opcode = mthca_slot_address(&sq->shape, sq->next) |
-				    MTHCA_OP_NOP;
+	note->link.address_opcode = mthca_wq_address(sq) | MTHCA_OP_NOP;
 	note->link.units_fence = mthca_wqe_units(wqe, wqe + 1) |
 				 (fenced ? MTHCA_LINK_FENCE : 0);
 	wqe->control = cpu_to_be32(MTHCA_WQE_ONE |
 				   (note->signalled ? MTHCA_WQE_SIGNALLED : 0));
 	wqe->immediate = 0;
 
-	sq->wr_ids[sq->next] = wr->wr_id;
-	sq->next = mthca_wq_after(sq, sq->next);
+	mthca_wq_advance(sq, wqe, wr->wr_id);
 	trace_mthca_post_send(qp, wr, wqe);
 	return 0;
 }
@@ -244,7 +242,7 @@ static bool mthca_watch(struct mthca_backlog *backlog,
 static int mthca_build_other(struct mthca_qp *qp, const struct ib_send_wr *wr,
 			     struct mthca_note *note)
 {
-	struct mthca_hw_wqe *wqe = mthca_wqe_at(qp, &qp->sq, qp->sq.next);
+	struct mthca_hw_wqe *wqe = qp->sq.wqe;
 	int err = mthca_build_send(qp, wr, &note->link);
 
 	if (err)
@@ -263,10 +261,10 @@ static int mthca_backlog_add(struct mthca_qp *qp, const struct ib_send_wr *wr)
 	struct mthca_note *note;
 	int err;
 
-	if (!mthca_wq_room(sq))
+	if (mthca_wq_full(sq))
 		return mthca_wq_refusal(sq);
 
-	note = &qp->backlog->notes[sq->next];
+	note = &qp->backlog->notes[mthca_wq_slot(sq)];
 	*note = (struct mthca_note){
 		.opcode = wr->opcode,
 		.signalled = qp->signal_all || wr->send_flags & IB_SEND_SIGNALED,

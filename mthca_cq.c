@@ -53,12 +53,17 @@ static int mthca_cq_adopt(struct mthca_dev *dev, struct mthca_cq *cq,
 
 static int mthca_cq_equip(struct mthca_dev *dev, struct mthca_cq *cq)
 {
-	return mthca_record_alloc(dev, &cq->consumer_record,
-				  MTHCA_RECORD_CQ_CONSUMER, cq->number) ?:
-	       mthca_record_alloc(dev, &cq->arm_record, MTHCA_RECORD_CQ_ARM,
-				  cq->number) ?:
-	       mthca_ring_create_entries(dev, &cq->entries.ring,
-					 cq->entries.mask + 1);
+	int err;
+
+	err = mthca_record_alloc(dev, &cq->consumer_record,
+				 MTHCA_RECORD_CQ_CONSUMER, cq->number) ?:
+	      mthca_record_alloc(dev, &cq->arm_record, MTHCA_RECORD_CQ_ARM,
+				 cq->number) ?:
+	      mthca_ring_create_entries(dev, &cq->entries.ring,
+					cq->entries.mask + 1);
+	if (!err)
+		mthca_cq_prepare(cq);
+	return err;
 }
 
 /* Undoes as much of mthca_cq_adopt() or mthca_cq_equip() as was done. */

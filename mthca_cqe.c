@@ -45,6 +45,7 @@ void mthca_cq_move_in(struct mthca_cq *cq)
 	swap(cq->entries, *cq->successor);
 	cq->successor = NULL;
 	cq->consumer = first;
+	mthca_cq_seek(cq);
 }
 
 /* The chip switches before the command ends, and may announce new entries. */
@@ -59,12 +60,13 @@ void mthca_cq_follow_resize(struct mthca_cq *cq)
 	mthca_cq_move_in(cq);
 }
 
-static bool mthca_cq_has_work(struct mthca_cq *cq)
+/* The ring is empty, but a resize or a failure may have put more elsewhere. */
+static noinline bool mthca_cq_has_more(struct mthca_cq *cq)
 {
 	struct mthca_wq *wq;
 
 	mthca_cq_follow_resize(cq);
-	if (mthca_cqe_valid(mthca_cqe_at(&cq->entries, cq->consumer)))
+	if (mthca_cqe_valid(cq->oldest))
 		return true;
 
 	if (READ_ONCE(to_mthca(cq->ib.device)->halted))
@@ -81,7 +83,8 @@ bool mthca_cq_pending(struct mthca_cq *cq)
 	bool pending;
 
 	spin_lock_irqsave(&cq->lock, flags);
-	pending = mthca_cq_has_work(cq);
+	pending = mthca_cqe_valid(cq->oldest) ||
+		  (mthca_cq_unsettled(cq) && mthca_cq_has_more(cq));
 	spin_unlock_irqrestore(&cq->lock, flags);
 	return pending;
 }
@@ -115,6 +118,7 @@ void mthca_cq_purge(struct mthca_cq *cq, struct mthca_qp *qp)
 	for (u32 i = 0; i < removed; i++)
 		mthca_cqe_at(&cq->entries, cq->consumer++)->owner =
 			MTHCA_ENTRY_CHIP_OWNED;
+	mthca_cq_seek(cq);
 	if (removed)
 		mthca_cq_consumed(dev, cq, removed, dev->memfree);
 	spin_unlock_irq(&cq->lock);

@@ -152,7 +152,7 @@ static void *mthca_attach_headers(struct mthca_qp *qp, struct mthca_hw_wqe *wqe,
 	u32 tail = BIT(qp->sq.shape.shift) - MTHCA_MLX_HEADER_ROOM;
 	struct mthca_hw_inline *segment = (void *)(wqe + 1);
 	struct ib_sge sge = {
-		.addr = mthca_slot_address(&qp->sq.shape, qp->sq.next) + tail,
+		.addr = mthca_wq_address(&qp->sq) + tail,
 		.lkey = qp->ring.mkey.key,
 	};
 

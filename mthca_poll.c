@@ -14,7 +14,7 @@ struct mthca_meaning {
 	bool known;
 	u8 opcode;			/* enum ib_wc_opcode */
 	u8 flags;			/* enum ib_wc_flags */
-	u8 bytes;			/* if the CQE's count is not to be used */
+	bool atomic;			/* the CQE's count is not to be used */
 };
 
 /* The opcodes of error CQEs fall into gaps of both tables. */
@@ -25,8 +25,8 @@ static const struct mthca_meaning mthca_sent[MTHCA_CQE_OPCODE + 1] = {
 	[MTHCA_OP_SEND] = { true, IB_WC_SEND },
 	[MTHCA_OP_SEND_IMM] = { true, IB_WC_SEND, IB_WC_WITH_IMM },
 	[MTHCA_OP_READ] = { true, IB_WC_RDMA_READ },
-	[MTHCA_OP_COMPARE_SWAP] = { true, IB_WC_COMP_SWAP, 0, sizeof(u64) },
-	[MTHCA_OP_FETCH_ADD] = { true, IB_WC_FETCH_ADD, 0, sizeof(u64) },
+	[MTHCA_OP_COMPARE_SWAP] = { true, IB_WC_COMP_SWAP, 0, true },
+	[MTHCA_OP_FETCH_ADD] = { true, IB_WC_FETCH_ADD, 0, true },
 };
 
 static const struct mthca_meaning mthca_received[MTHCA_CQE_OPCODE + 1] = {
@@ -200,7 +200,9 @@ mthca_poll_send(struct mthca_cq *cq, struct mthca_qp *qp,
 	wc->status = IB_WC_SUCCESS;
 	wc->qp = &qp->ib;
 	wc->wc_flags = meaning->flags;
-	wc->byte_len = meaning->bytes ?: be32_to_cpu(cqe->bytes);
+	wc->byte_len = be32_to_cpu(cqe->bytes);
+	if (unlikely(meaning->atomic))
+		wc->byte_len = sizeof(u64);
 	return MTHCA_REPORT;
 }
 
@@ -263,77 +265,104 @@ mthca_poll_recv(struct mthca_cq *cq, struct mthca_qp *qp,
 	return MTHCA_REPORT;
 }
 
-/* Fills @wc up to @end from the ring, and returns where it stopped. */
-static __always_inline struct ib_wc *
-mthca_poll_ring(struct mthca_cq *cq, struct ib_wc *wc, const struct ib_wc *end,
-		bool memfree, bool fast_reg)
+/* Sets cq->recent. Completions come in runs for one QP, so it may be right already. */
+static __always_inline bool mthca_cq_find_qp(struct mthca_cq *cq, u32 number)
 {
-	struct mthca_dev *dev = to_mthca(cq->ib.device);
-	u32 consumer = cq->consumer, taken;
+	struct mthca_qp *qp;
 
-	while (wc < end) {
-		struct mthca_hw_cqe *cqe = mthca_cqe_at(&cq->entries, consumer);
+	if (likely(number == cq->recent_number))
+		return true;
+
+	/* Only this CQ's own QPs have it forget them when they go. */
+	qp = mthca_qp_find(to_mthca(cq->ib.device), number);
+	if (unlikely(!qp) || (qp->rq.cq != cq && qp->sq.cq != cq))
+		return false;
+	cq->recent = qp;
+	cq->recent_number = number;
+	return true;
+}
+
+static __always_inline enum mthca_verdict
+mthca_poll_entry(struct mthca_cq *cq, struct mthca_hw_cqe *cqe, struct ib_wc *wc,
+		 bool fast_reg)
+{
+	if (!mthca_cq_find_qp(cq, be32_to_cpu(cqe->qp)))
+		return mthca_drop_cqe(cq, cqe);
+	if (cqe->direction & MTHCA_CQE_SEND)
+		return mthca_poll_send(cq, cq->recent, cqe, wc, fast_reg);
+	return mthca_poll_recv(cq, cq->recent, cqe, wc);
+}
+
+/* Fills up to @left of @wc from the ring, and returns how many are left then. */
+static __always_inline int mthca_poll_ring(struct mthca_cq *cq, int left,
+					   struct ib_wc *wc, bool memfree,
+					   bool fast_reg)
+{
+	struct mthca_hw_cqe *cqe = cq->oldest;
+	u32 consumer;
+
+	if (!mthca_cqe_valid(cqe) || unlikely(left <= 0))
+		return left;
+
+	consumer = cq->consumer;
+	do {
 		enum mthca_verdict verdict;
-		struct mthca_qp *qp;
 
-		if (!mthca_cqe_valid(cqe))
-			break;
 		/* The owner bit vouches for the rest only once it is seen. */
 		dma_rmb();
+		verdict = mthca_poll_entry(cq, cqe, wc, fast_reg);
 
-		qp = mthca_qp_find(dev, be32_to_cpu(cqe->qp));
-		if (unlikely(!qp))
-			verdict = mthca_drop_cqe(cq, cqe);
-		else if (cqe->direction & MTHCA_CQE_SEND)
-			verdict = mthca_poll_send(cq, qp, cqe, wc, fast_reg);
-		else
-			verdict = mthca_poll_recv(cq, qp, cqe, wc);
-
-		if (likely(verdict != MTHCA_SKIP))
-			trace_mthca_completion(cq, wc++);
 		if (likely(verdict != MTHCA_REPORT_AND_KEEP)) {
 			cqe->owner = MTHCA_ENTRY_CHIP_OWNED;
-			consumer++;
+			cqe++;
+			if (unlikely(!(++consumer & cq->adjoining)))
+				cqe = mthca_cqe_at(&cq->entries, consumer);
 		}
-	}
+		if (likely(verdict != MTHCA_SKIP)) {
+			trace_mthca_completion(cq, wc);
+			wc++;
+			if (!--left)
+				break;
+		}
+	} while (mthca_cqe_valid(cqe));
 
-	taken = consumer - cq->consumer;
-	if (taken) {
+	if (likely(consumer != cq->consumer)) {
+		u32 taken = consumer - cq->consumer;
+
 		cq->consumer = consumer;
-		mthca_cq_consumed(dev, cq, taken, memfree);
+		cq->oldest = cqe;
+		mthca_cq_consumed(to_mthca(cq->ib.device), cq, taken, memfree);
 	}
-	return wc;
+	return left;
 }
 
 /* The ring is empty, but a resize or a failure has put more elsewhere. */
-static noinline struct ib_wc *mthca_poll_rest(struct mthca_cq *cq,
-					      struct ib_wc *wc,
-					      const struct ib_wc *end)
+static noinline int mthca_poll_rest(struct mthca_cq *cq, int left,
+				    struct ib_wc *end)
 {
 	struct mthca_dev *dev = to_mthca(cq->ib.device);
 	/* Pairs with mthca_halt(): after this the ring gains nothing. */
 	bool halted = smp_load_acquire(&dev->halted);
 
 	mthca_cq_follow_resize(cq);
-	wc = mthca_poll_ring(cq, wc, end, dev->memfree, true);
-	return halted ? mthca_flush_poll(cq, wc, end) : wc;
+	left = mthca_poll_ring(cq, left, end - left, dev->memfree, true);
+	return halted ? end - mthca_flush_poll(cq, end - left, end) : left;
 }
 
 static __always_inline int mthca_poll(struct ib_cq *ibcq, int budget,
-				      struct ib_wc *first, bool memfree,
+				      struct ib_wc *wc, bool memfree,
 				      bool fast_reg)
 {
 	struct mthca_cq *cq = to_mthca_cq(ibcq);
-	struct ib_wc *wc, *end = first + budget;
 	unsigned long flags;
+	int left;
 
 	spin_lock_irqsave(&cq->lock, flags);
-	wc = mthca_poll_ring(cq, first, end, memfree, fast_reg);
-	if (wc < end &&
-	    unlikely(cq->successor || READ_ONCE(to_mthca(ibcq->device)->halted)))
-		wc = mthca_poll_rest(cq, wc, end);
+	left = mthca_poll_ring(cq, budget, wc, memfree, fast_reg);
+	if (mthca_cq_unsettled(cq) && left > 0)
+		left = mthca_poll_rest(cq, left, wc + budget);
 	spin_unlock_irqrestore(&cq->lock, flags);
-	return wc - first;
+	return budget - left;
 }
 
 int mthca_tavor_poll_cq(struct ib_cq *ibcq, int budget, struct ib_wc *wc)

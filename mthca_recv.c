@@ -1,99 +1,106 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-/*
- * Posting receives, to a QP or to an SRQ.
- *
- * In Tavor mode a link gives the next entry's size and a doorbell counts the
- * new ones. A mem-free chip reads a counter in memory when a message arrives,
- * and scatters until it meets a terminator or the end of the slot.
- */
+/* Posting receives to a QP; include/recv.h tells how. */
 
-#include "post.h"
+#include "recv.h"
 #include "trace.h"
 
-static __always_inline struct mthca_hw_data *
-mthca_put_scatter(struct mthca_hw_wqe *wqe, const struct mthca_shape *shape,
-		  const struct ib_recv_wr *wr, bool terminate)
+/* Fills the next slot and sets *@units to the WQE's size, or returns false. */
+static __always_inline bool mthca_add_recv(struct mthca_qp *qp,
+					   const struct ib_recv_wr *wr,
+					   u32 *units, bool memfree, bool brief)
 {
-	struct mthca_hw_data *end;
+	struct mthca_wq *rq = &qp->rq;
+	struct mthca_hw_wqe *wqe = rq->wqe;
 
-	if (unlikely((u32)wr->num_sge > shape->max_sge))
-		return NULL;
-	end = mthca_put_pointers((void *)(wqe + 1), wr->sg_list, wr->num_sge);
+	if (brief) {
+		*units = 1 + wr->num_sge;
+		if (!mthca_put_usual_scatter(wqe, wr, &rq->longest, memfree))
+			return false;
+	} else {
+		*units = mthca_put_scatter(wqe, wr, rq->shape.max_sge,
+					   &rq->longest, memfree);
+		if (!*units)
+			return false;
+		trace_mthca_post_recv(qp->ib.device, false, qp->number, wr);
+	}
 
-	/* Slots are aligned to their size, so a full one ends on that too. */
-	if (terminate && (uintptr_t)end & (BIT(shape->shift) - 1))
-		mthca_put_terminator(end);
-	return end;
+	if (!memfree) {
+		wqe->next_size = cpu_to_be32(MTHCA_LINK_DOORBELL);
+		WRITE_ONCE(rq->last->next_size,
+			   cpu_to_be32(MTHCA_LINK_DOORBELL + *units));
+		rq->last = wqe;
+	}
+	mthca_wq_advance(rq, wqe, wr->wr_id);
+	return true;
 }
 
-static __always_inline void mthca_ring_recv(struct mthca_dev *dev, u32 first,
-					    u32 queue, u32 count)
+static __always_inline void mthca_announce_recvs(struct mthca_qp *qp, u32 first,
+						 u32 count, bool memfree,
+						 bool brief)
 {
-	if (!mthca_failed(dev))
-		mthca_doorbell(&dev->uar, MTHCA_DOORBELL_RECV, first,
-			       FIELD_PREP(MTHCA_DB_QUEUE, queue) |
-			       (count & MTHCA_DB_RECV_COUNT));
-}
+	u32 head = qp->rq.head + count;
 
-static __always_inline void mthca_record_recvs(struct mthca_record *record,
-					       u32 total)
-{
-	/* The counter is all that announces the entries, so it follows them. */
-	dma_wmb();
-	WRITE_ONCE(record->hw->counter,
-		   cpu_to_be32(total & MTHCA_RECORD_WQE_COUNT));
+	mthca_wq_publish(&qp->rq, head);
+	if (memfree)
+		mthca_record_posts(&qp->rq.record, head);
+	else if (brief || !mthca_seems_failed(qp->ib.device))
+		mthca_ring_recv(qp->ib.device, first, qp->number, count);
 }
 
 /* Posts as much of *@list as one doorbell can carry, and moves on past that. */
 static __always_inline int mthca_recv_batch(struct mthca_qp *qp,
 					    const struct ib_recv_wr **list,
-					    bool memfree)
+					    bool memfree, bool brief)
 {
 	const struct ib_recv_wr *wr = *list;
 	struct mthca_wq *rq = &qp->rq;
-	u32 room = mthca_wq_room(rq), slot = rq->next, count = 0, first = 0;
+	u32 first, units, room, count;
 
-	if (unlikely(!room))
+	if (mthca_wq_full(rq))
 		return mthca_wq_refusal(rq);
+	first = mthca_wq_address(rq);
+	if (!mthca_add_recv(qp, wr, &units, memfree, brief))
+		return -EINVAL;
+	first += units;
+
+	*list = wr->next;
+	if (likely(!*list)) {
+		mthca_announce_recvs(qp, first, 1, memfree, brief);
+		return 0;
+	}
+
+	room = mthca_wq_room(rq);
 	if (!memfree)
 		room = min_t(u32, room, MTHCA_DB_MAX_RECVS);
-
-	do {
-		/* The receive queue lies at the start of the region. */
-		u32 address = slot << rq->shape.shift;
-		struct mthca_hw_wqe *wqe = mthca_buf_at(&qp->ring.buf, address);
-		void *end = mthca_put_scatter(wqe, &rq->shape, wr, memfree);
-
-		if (unlikely(!end))
+	for (count = 1; *list && count != room; *list = (*list)->next, count++)
+		if (!mthca_add_recv(qp, *list, &units, memfree, brief))
 			break;
-		if (!memfree) {
-			u32 units = mthca_wqe_units(wqe, end);
-
-			wqe->next_size = cpu_to_be32(MTHCA_LINK_DOORBELL);
-			WRITE_ONCE(rq->last->next_size,
-				   cpu_to_be32(MTHCA_LINK_DOORBELL | units));
-			rq->last = wqe;
-			if (!count)
-				first = address | units;
-		}
-		rq->wr_ids[slot] = wr->wr_id;
-		trace_mthca_post_recv(qp->ib.device, false, qp->number, wr);
-		slot = mthca_wq_after(rq, slot);
-		wr = wr->next;
-	} while (++count < room && wr);
-
-	/* A bad request ends this batch, and fails as the next one's first. */
-	if (unlikely(!count))
-		return -EINVAL;
-
-	rq->next = slot;
-	mthca_wq_publish(rq, rq->head + count);
-	if (memfree)
-		mthca_record_recvs(&rq->record, rq->head);
-	else
-		mthca_ring_recv(to_mthca(qp->ib.device), first, qp->number, count);
-	*list = wr;
+	mthca_announce_recvs(qp, first, count, memfree, brief);
 	return 0;
+}
+
+/* Would the chip leave a receive lying that it ought to flush? */
+static __always_inline bool mthca_recv_unheard(struct mthca_qp *qp, bool memfree)
+{
+	if (mthca_seems_failed(qp->ib.device))
+		return true;
+	/* Transitions do not wait for posts, so this can only be a glance. */
+	return memfree && unlikely(data_race(qp->state) == IB_QPS_ERR);
+}
+
+static noinline int mthca_recv_rest(struct mthca_qp *qp,
+				    const struct ib_recv_wr *wr,
+				    const struct ib_recv_wr **bad_wr)
+{
+	struct mthca_dev *dev = to_mthca(qp->ib.device);
+	int err = mthca_post_list(&qp->rq.lock, wr, bad_wr,
+				  mthca_recv_batch(qp, &wr, dev->memfree, false));
+
+	if (mthca_failed(dev))
+		mthca_flush_kick(dev);
+	else if (mthca_recv_unheard(qp, dev->memfree))
+		queue_work(dev->card->work_queue, &qp->prompter);
+	return err;
 }
 
 static __always_inline int mthca_post_recv(struct ib_qp *ibqp,
@@ -101,27 +108,23 @@ static __always_inline int mthca_post_recv(struct ib_qp *ibqp,
 					   const struct ib_recv_wr **bad_wr,
 					   bool memfree)
 {
-	struct mthca_dev *dev = to_mthca(ibqp->device);
-	struct mthca_qp *qp = to_mthca_qp(ibqp);
+	struct mthca_wq *rq = &to_mthca_qp(ibqp)->rq;
+	struct mthca_qp *qp;
 	unsigned long flags;
-	int err = 0;
 
-	spin_lock_irqsave(&qp->rq.lock, flags);
-	while (wr) {
-		err = mthca_recv_batch(qp, &wr, memfree);
-		if (unlikely(err)) {
-			*bad_wr = wr;
-			break;
-		}
+	/* Or the compiler saves one register for the lock and one for the QP. */
+	OPTIMIZER_HIDE_VAR(rq);
+	spin_lock_irqsave(&rq->lock, flags);
+	qp = container_of(rq, struct mthca_qp, rq);
+
+	if (likely(wr) && !mthca_recv_unheard(qp, memfree) &&
+	    !trace_mthca_post_recv_enabled() &&
+	    !mthca_recv_batch(qp, &wr, memfree, true) && likely(!wr)) {
+		spin_unlock_irqrestore(&rq->lock, flags);
+		return 0;
 	}
-
-	/* Somebody has to see to it that these are flushed. */
-	if (mthca_failed(dev))
-		mthca_flush_kick(dev);
-	else if (memfree && unlikely(READ_ONCE(qp->state) == IB_QPS_ERR))
-		queue_work(dev->card->work_queue, &qp->prompter);
-	spin_unlock_irqrestore(&qp->rq.lock, flags);
-	return err;
+	spin_unlock_irqrestore(&rq->lock, flags);
+	return mthca_recv_rest(rq->qp, wr, bad_wr);
 }
 
 int mthca_tavor_post_recv(struct ib_qp *ibqp, const struct ib_recv_wr *wr,
@@ -134,102 +137,4 @@ int mthca_memfree_post_recv(struct ib_qp *ibqp, const struct ib_recv_wr *wr,
 			    const struct ib_recv_wr **bad_wr)
 {
 	return mthca_post_recv(ibqp, wr, bad_wr, true);
-}
-
-/* Chains all slots of a zeroed SRQ into the list of free ones. */
-void mthca_srq_format(struct mthca_srq *srq)
-{
-	u32 stride = BIT(srq->shape.shift);
-
-	srq->first_free = 0;
-	srq->last_free = mthca_shape_end(&srq->shape) - stride;
-	srq->last_posted = mthca_buf_at(&srq->ring.buf, srq->last_free);
-
-	for (u32 address = 0; address <= srq->last_free; address += stride) {
-		struct mthca_hw_wqe *wqe = mthca_buf_at(&srq->ring.buf, address);
-
-		if (address != srq->last_free)
-			wqe->next = cpu_to_be32((address + stride) |
-						MTHCA_LINK_RECV_VALID);
-		mthca_preset_terminators(wqe, srq->shape.shift);
-	}
-}
-
-static __always_inline int mthca_srq_batch(struct mthca_srq *srq,
-					   const struct ib_recv_wr **list,
-					   bool memfree)
-{
-	u32 first = srq->first_free, address = first, count = 0;
-	const struct ib_recv_wr *wr = *list;
-
-	if (unlikely(address == srq->last_free))
-		return -ENOMEM;
-
-	do {
-		struct mthca_hw_wqe *wqe = mthca_buf_at(&srq->ring.buf, address);
-
-		if (unlikely(!mthca_put_scatter(wqe, &srq->shape, wr, true)))
-			break;
-		if (!memfree) {
-			wqe->next_size = 0;
-			WRITE_ONCE(srq->last_posted->next_size,
-				   cpu_to_be32(MTHCA_LINK_DOORBELL));
-			srq->last_posted = wqe;
-		}
-		wqe->srq_posted = true;
-		srq->wr_ids[address >> srq->shape.shift] = wr->wr_id;
-		trace_mthca_post_recv(srq->ib.device, true, srq->number, wr);
-
-		address = be32_to_cpu(wqe->next) & MTHCA_LINK_ADDRESS;
-		wr = wr->next;
-		count++;
-	} while (wr && address != srq->last_free &&
-		 (memfree || count < MTHCA_DB_MAX_RECVS));
-
-	if (unlikely(!count))
-		return -EINVAL;
-
-	srq->first_free = address;
-	if (memfree) {
-		srq->posted += count;
-		mthca_record_recvs(&srq->record, srq->posted);
-	} else {
-		/* A size of 0 tells the chip that the number is an SRQ's. */
-		mthca_ring_recv(to_mthca(srq->ib.device), first, srq->number, count);
-	}
-	*list = wr;
-	return 0;
-}
-
-static __always_inline int mthca_post_srq(struct ib_srq *ibsrq,
-					  const struct ib_recv_wr *wr,
-					  const struct ib_recv_wr **bad_wr,
-					  bool memfree)
-{
-	struct mthca_srq *srq = to_mthca_srq(ibsrq);
-	unsigned long flags;
-	int err = 0;
-
-	spin_lock_irqsave(&srq->lock, flags);
-	while (wr) {
-		err = mthca_srq_batch(srq, &wr, memfree);
-		if (unlikely(err)) {
-			*bad_wr = wr;
-			break;
-		}
-	}
-	spin_unlock_irqrestore(&srq->lock, flags);
-	return err;
-}
-
-int mthca_tavor_post_srq(struct ib_srq *ibsrq, const struct ib_recv_wr *wr,
-			 const struct ib_recv_wr **bad_wr)
-{
-	return mthca_post_srq(ibsrq, wr, bad_wr, false);
-}
-
-int mthca_memfree_post_srq(struct ib_srq *ibsrq, const struct ib_recv_wr *wr,
-			   const struct ib_recv_wr **bad_wr)
-{
-	return mthca_post_srq(ibsrq, wr, bad_wr, true);
 }

@@ -41,8 +41,11 @@ static int mthca_srq_equip(struct mthca_dev *dev, struct mthca_srq *srq)
 {
 	int err;
 
-	srq->wr_ids = kvmalloc_array(srq->shape.depth, sizeof(u64), GFP_KERNEL);
-	if (!srq->wr_ids)
+	/* Posting counts on one entry being allowed. */
+	srq->shape.max_sge = max(srq->shape.max_sge, 1U);
+	srq->slots = kvmalloc_array(srq->shape.depth, sizeof(*srq->slots),
+				    GFP_KERNEL);
+	if (!srq->slots)
 		return -ENOMEM;
 
 	err = mthca_record_alloc(dev, &srq->record, MTHCA_RECORD_SRQ,
@@ -60,7 +63,7 @@ static void mthca_srq_strip(struct mthca_dev *dev, struct mthca_srq *srq)
 	mthca_mr_unhold(srq->user_ring);
 	mthca_ring_destroy(dev, &srq->ring);
 	mthca_record_free(dev, &srq->record);
-	kvfree(srq->wr_ids);
+	kvfree(srq->slots);
 	mthca_number_put(dev, &dev->srqs, MTHCA_AREA_SRQ, srq->number);
 }
 
@@ -121,6 +124,7 @@ int mthca_create_srq(struct ib_srq *ibsrq, struct ib_srq_init_attr *init,
 	}
 
 	init->attr.max_wr = srq->shape.depth - 1;
+	init->attr.max_sge = srq->shape.max_sge;
 	mthca_table_set(&dev->srqs, number, srq);
 	return 0;
 }

@@ -35,11 +35,13 @@ static void mthca_wq_rewind(struct mthca_qp *qp, struct mthca_wq *wq)
 	/* Posters keep off a closed queue, so only polls need shutting out. */
 	spin_lock_irq(&wq->cq->lock);
 	wq->head = 0;
-	wq->next = 0;
+	wq->wr_id = wq->wr_ids;
 	wq->tail = 0;
 	wq->oldest = 0;
-	if (wq->shape.depth)
+	if (wq->shape.depth) {
+		mthca_wq_seek(wq, wq->shape.offset);
 		wq->last = mthca_wqe_at(qp, wq, wq->shape.depth - 1);
+	}
 	if (wq->record.hw)
 		wq->record.hw->counter = 0;
 	spin_unlock_irq(&wq->cq->lock);
@@ -58,6 +60,9 @@ void mthca_wqs_rewind(struct mthca_qp *qp)
 
 static void mthca_wq_attach(struct mthca_qp *qp, struct mthca_wq *wq)
 {
+	wq->stride = BIT(wq->shape.shift);
+	wq->end = mthca_shape_end(&wq->shape);
+	wq->longest = 1;
 	mthca_wq_rewind(qp, wq);
 
 	spin_lock_irq(&wq->cq->lock);
@@ -70,6 +75,7 @@ static void mthca_wq_detach(struct mthca_wq *wq)
 {
 	spin_lock_irq(&wq->cq->lock);
 	list_del(&wq->node);
+	wq->cq->recent_number = -1;
 	spin_unlock_irq(&wq->cq->lock);
 }
 

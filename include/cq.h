@@ -21,10 +21,15 @@ struct mthca_cq {
 	/* Arming takes no lock. */
 	struct mthca_record arm_record;
 	u32 events;			/* delivered so far */
+	u64 tavor_arms[2];		/* doorbells: for any entry, solicited */
 	bool armed;			/* for when software must notify */
 
 	spinlock_t lock;		/* guards this group */
 	u32 consumer;
+	u32 adjoining;			/* entries in a page, less one */
+	struct mthca_hw_cqe *oldest;	/* the entry at @consumer */
+	struct mthca_qp *recent;	/* the last that a poll looked up */
+	s64 recent_number;		/* -1 if there is none */
 	struct mthca_cq_ring entries;
 	struct mthca_cq_ring *successor; /* during a resize */
 	struct mthca_record consumer_record;
@@ -33,6 +38,13 @@ struct mthca_cq {
 	struct mutex resizing;		/* guards a resize against all else */
 	struct mthca_mr *user_ring;	/* NULL for the kernel's CQs */
 };
+
+/* mthca_failed() for a single look, within a lock or preempt_disable() */
+static __always_inline bool mthca_seems_failed(struct ib_device *ibdev)
+{
+	/* Those keep the load in place, and this way it is part of the test. */
+	return unlikely(data_race(to_mthca(ibdev)->failed));
+}
 
 static inline struct mthca_cq *to_mthca_cq(struct ib_cq *ibcq)
 {
@@ -53,9 +65,23 @@ mthca_cqe_at(const struct mthca_cq_ring *entries, u32 position)
 			    (position & entries->mask) * MTHCA_ENTRY_SIZE);
 }
 
+/* For whoever has moved the consumer, other than by polling, or the ring */
+static inline void mthca_cq_seek(struct mthca_cq *cq)
+{
+	cq->oldest = mthca_cqe_at(&cq->entries, cq->consumer);
+	cq->adjoining = cq->entries.mask & (PAGE_SIZE / MTHCA_ENTRY_SIZE - 1);
+}
+
 static inline bool mthca_cqe_valid(const struct mthca_hw_cqe *cqe)
 {
 	return !(READ_ONCE(cqe->owner) & MTHCA_ENTRY_CHIP_OWNED);
+}
+
+/* Can a poll find anything outside the ring? */
+static inline bool mthca_cq_unsettled(struct mthca_cq *cq)
+{
+	return unlikely(cq->successor) ||
+	       unlikely(READ_ONCE(to_mthca(cq->ib.device)->halted));
 }
 
 static inline bool mthca_cqe_is_send(const struct mthca_hw_cqe *cqe)
@@ -76,7 +102,7 @@ static __always_inline void mthca_cq_consumed(struct mthca_dev *dev,
 	if (memfree)
 		WRITE_ONCE(cq->consumer_record.hw->counter,
 			   cpu_to_be32(cq->consumer));
-	else if (!mthca_failed(dev))
+	else if (!mthca_seems_failed(&dev->ib))
 		mthca_doorbell(&dev->uar, MTHCA_DOORBELL_CQ,
 			       FIELD_PREP(MTHCA_DB_COMMAND,
 					  MTHCA_TAVOR_CQ_CONSUME) | cq->number,
@@ -88,6 +114,7 @@ int mthca_create_cq(struct ib_cq *ibcq, const struct ib_cq_init_attr *attr,
 int mthca_resize_cq(struct ib_cq *ibcq, int capacity, struct ib_udata *udata);
 int mthca_destroy_cq(struct ib_cq *ibcq, struct ib_udata *udata);
 
+void mthca_cq_prepare(struct mthca_cq *cq);
 void mthca_cq_move_in(struct mthca_cq *cq);
 void mthca_cq_follow_resize(struct mthca_cq *cq);
 void mthca_cq_purge(struct mthca_cq *cq, struct mthca_qp *qp);

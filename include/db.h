@@ -61,24 +61,37 @@ static inline void mthca_write_register(void __iomem *address, u32 value)
 	writel(swab32(value), address);
 }
 
+/* The two words of a doorbell, in the order of their bytes that writeq() wants */
+static __always_inline u64 mthca_doorbell_value(u32 high, u32 low)
+{
+	return swab64((u64)high << 32 | low);
+}
+
 /*
  * writel() and writeq() order earlier stores to coherent memory before the
  * doorbell, and the doorbell before a following spin_unlock().
  */
-static __always_inline void mthca_doorbell(struct mthca_uar *uar,
-					   enum mthca_doorbell doorbell,
-					   u32 high, u32 low)
+static __always_inline void mthca_doorbell_write(struct mthca_uar *uar,
+						 enum mthca_doorbell doorbell,
+						 u64 value)
 {
 #ifdef CONFIG_64BIT
-	writeq(swab64((u64)high << 32 | low), uar->page + doorbell);
+	writeq(value, uar->page + doorbell);
 #else
 	unsigned long flags;
 
 	spin_lock_irqsave(&uar->lock, flags);
-	mthca_write_register(uar->page + doorbell, high);
-	mthca_write_register(uar->page + doorbell + sizeof(u32), low);
+	writel(lower_32_bits(value), uar->page + doorbell);
+	writel(upper_32_bits(value), uar->page + doorbell + sizeof(u32));
 	spin_unlock_irqrestore(&uar->lock, flags);
 #endif
+}
+
+static __always_inline void mthca_doorbell(struct mthca_uar *uar,
+					   enum mthca_doorbell doorbell,
+					   u32 high, u32 low)
+{
+	mthca_doorbell_write(uar, doorbell, mthca_doorbell_value(high, low));
 }
 
 #endif

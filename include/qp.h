@@ -12,16 +12,22 @@
  * under the CQ's lock. They meet only in @head and @tail.
  */
 struct mthca_wq {
-	struct mthca_shape shape;
-	u64 *wr_ids;
-	struct mthca_record record;
-
 	spinlock_t lock;		/* guards this group, and free slots */
-	bool open;			/* the QP's state allows posting */
 	u32 capacity;			/* the depth if open, otherwise 0 */
 	u32 head;			/* requests posted */
-	u32 next;			/* the slot to fill next */
+	u32 bias;			/* from @wqe to the chip's address of it */
+	struct mthca_hw_wqe *wqe;	/* the slot to fill next */
+	u64 *wr_id;			/* and the place for its id */
+	struct mthca_hw_wqe *edge;	/* the end of the slots that adjoin it */
 	struct mthca_hw_wqe *last;	/* its link will describe that slot */
+	u32 longest;			/* scatter list so far; see recv.h */
+	bool open;			/* the QP's state allows posting */
+
+	unsigned long stride;		/* this group is constant */
+	u32 end;			/* the address after the last slot */
+	struct mthca_shape shape;
+	struct mthca_record record;
+	u64 *wr_ids;
 
 	u32 tail ____cacheline_aligned_in_smp;	/* requests retired */
 	u32 oldest;			/* slot after the last one retired */
@@ -54,6 +60,7 @@ enum mthca_wqe_kind {
 	MTHCA_KIND_ATOMIC,
 	MTHCA_KIND_MLX,
 	MTHCA_KIND_NO_INVALIDATE,
+	MTHCA_KIND_DRAIN,
 };
 
 struct mthca_send_op {
@@ -116,12 +123,63 @@ static inline u32 mthca_wq_after(const struct mthca_wq *wq, u32 slot)
 	return slot + 1 == wq->shape.depth ? 0 : slot + 1;
 }
 
-static inline u32 mthca_wq_room(const struct mthca_wq *wq)
+/* The count of requests at which posting stops. A closed queue may be past it. */
+static inline u32 mthca_wq_limit(const struct mthca_wq *wq)
 {
 	/* Pairs with mthca_wq_retire(), which is done with the slots by now. */
-	u32 used = wq->head - smp_load_acquire(&wq->tail);
+	return smp_load_acquire(&wq->tail) + wq->capacity;
+}
 
-	return likely(used < wq->capacity) ? wq->capacity - used : 0;
+static inline bool mthca_wq_full(const struct mthca_wq *wq)
+{
+	u32 limit = mthca_wq_limit(wq);
+
+	return unlikely((s32)(wq->head - limit) >= 0);
+}
+
+/* For a queue that is not full */
+static inline u32 mthca_wq_room(const struct mthca_wq *wq)
+{
+	return mthca_wq_limit(wq) - wq->head;
+}
+
+/* The slot to fill next, by number and as the chip knows it */
+static inline u32 mthca_wq_slot(const struct mthca_wq *wq)
+{
+	return wq->wr_id - wq->wr_ids;
+}
+
+static inline u32 mthca_wq_address(const struct mthca_wq *wq)
+{
+	return (uintptr_t)wq->wqe + wq->bias;
+}
+
+/* Finds the slot at @address, and how far its page carries the ring. */
+static __always_inline void mthca_wq_seek(struct mthca_wq *wq, u32 address)
+{
+	void *wqe = mthca_buf_at(&wq->qp->ring.buf, address);
+
+	wq->wqe = wqe;
+	wq->bias = address - (uintptr_t)wqe;
+	wq->edge = wqe + min_t(u32, PAGE_SIZE - offset_in_page(address),
+			       wq->end - address);
+}
+
+/* Moves on from the slot just filled with the request @wr_id. */
+static __always_inline void mthca_wq_advance(struct mthca_wq *wq,
+					     struct mthca_hw_wqe *wqe, u64 wr_id)
+{
+	*wq->wr_id++ = wr_id;
+	wq->wqe = (void *)wqe + wq->stride;
+	if (unlikely(wq->wqe == wq->edge)) {
+		u32 address = mthca_wq_address(wq);
+
+		if (address == wq->end) {
+			address = wq->shape.offset;
+			wq->wr_id = wq->wr_ids;
+		}
+		mthca_wq_seek(wq, address);
+	}
 }
 
 /* How many requests end with @slot, or 0 if that holds none. */
@@ -129,10 +187,11 @@ static inline u32 mthca_wq_span(const struct mthca_wq *wq, u32 slot)
 {
 	u32 earlier = slot - wq->oldest;
 
-	if (slot < wq->oldest)
+	if (unlikely(slot < wq->oldest))
 		earlier += wq->shape.depth;
-	if (unlikely(slot >= wq->shape.depth ||
-		     earlier >= READ_ONCE(wq->head) - wq->tail))
+	else if (unlikely(slot >= wq->shape.depth))
+		return 0;
+	if (unlikely(earlier >= READ_ONCE(wq->head) - wq->tail))
 		return 0;
 	return earlier + 1;
 }
@@ -141,10 +200,11 @@ static inline u32 mthca_wq_span(const struct mthca_wq *wq, u32 slot)
 static inline u64 mthca_wq_retire(struct mthca_wq *wq, u32 slot, u32 span)
 {
 	u64 wr_id = wq->wr_ids[slot];
+	u32 tail = wq->tail + span;
 
 	wq->oldest = slot + 1;
-	/* The id is read before a poster, in mthca_wq_room(), may reuse it. */
-	smp_store_release(&wq->tail, wq->tail + span);
+	/* The id is read before a poster, in mthca_wq_limit(), may reuse it. */
+	smp_store_release(&wq->tail, tail);
 	return wr_id;
 }
 

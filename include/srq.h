@@ -6,9 +6,17 @@
 #include "geometry.h"
 #include "hw/wqe.h"
 
+/* In a WQE's srq_slot, which has the slot's number while that is free */
+#define MTHCA_SRQ_POSTED	U32_MAX
+
+union mthca_srq_slot {
+	u64 wr_id;
+	struct mthca_hw_wqe *next_free;
+};
+
 /*
- * The free slots form a list through the links that the chip follows too,
- * from @first_free to @last_free, which is never posted.
+ * The free slots form a list, through @slots for us and through their links
+ * for the chip, from @first_free to @last_free, which is never posted.
  */
 struct mthca_srq {
 	struct ib_srq ib;
@@ -17,14 +25,15 @@ struct mthca_srq {
 	struct mthca_ring ring;
 	struct mthca_record record;
 	struct mthca_mr *user_ring;	/* NULL for the kernel's SRQs */
-	u64 *wr_ids;
+	union mthca_srq_slot *slots;
 	struct mutex commands;		/* one at a time */
 
 	spinlock_t lock;		/* guards the rest, and the slots */
-	u32 first_free;			/* addresses, not slot numbers */
-	u32 last_free;
+	u32 longest;			/* scatter list so far; see recv.h */
+	struct mthca_hw_wqe *first_free;
+	struct mthca_hw_wqe *last_free;
 	struct mthca_hw_wqe *last_posted;
-	u16 posted;
+	u32 posted;
 };
 
 static inline struct mthca_srq *to_mthca_srq(struct ib_srq *ibsrq)
@@ -32,27 +41,36 @@ static inline struct mthca_srq *to_mthca_srq(struct ib_srq *ibsrq)
 	return container_of(ibsrq, struct mthca_srq, ib);
 }
 
-/* Frees the posted slot at @address. Returns false if there is none. */
-static inline bool mthca_srq_retire(struct mthca_srq *srq, u32 address,
-				    u64 *wr_id)
+static __always_inline void mthca_srq_append(struct mthca_srq *srq,
+					     struct mthca_hw_wqe *wqe, u32 slot,
+					     u32 address)
 {
-	u32 slot = address >> srq->shape.shift;
-	struct mthca_hw_wqe *wqe, *last;
-	bool posted;
+	struct mthca_hw_wqe *last = srq->last_free;
 
-	if (unlikely(slot >= srq->shape.depth))
-		return false;
-	address = slot << srq->shape.shift;
-	wqe = mthca_buf_at(&srq->ring.buf, address);
+	wqe->srq_slot = slot;
+	srq->slots[last->srq_slot].next_free = wqe;
+	last->next = cpu_to_be32(address | MTHCA_LINK_RECV_VALID);
+	srq->last_free = wqe;
+}
+
+/* Frees the posted slot at @address. Returns false if there is none. */
+static __always_inline bool mthca_srq_retire(struct mthca_srq *srq, u32 address,
+					     u64 *wr_id)
+{
+	struct mthca_hw_wqe *wqe;
+	bool posted = false;
+	u32 slot;
 
 	spin_lock(&srq->lock);
-	posted = wqe->srq_posted;
+	slot = address >> srq->shape.shift;
+	if (likely(slot < srq->shape.depth)) {
+		address = slot << srq->shape.shift;
+		wqe = mthca_buf_at(&srq->ring.buf, address);
+		posted = wqe->srq_slot == MTHCA_SRQ_POSTED;
+	}
 	if (likely(posted)) {
-		wqe->srq_posted = false;
-		*wr_id = srq->wr_ids[slot];
-		last = mthca_buf_at(&srq->ring.buf, srq->last_free);
-		last->next = cpu_to_be32(address | MTHCA_LINK_RECV_VALID);
-		srq->last_free = address;
+		*wr_id = srq->slots[slot].wr_id;
+		mthca_srq_append(srq, wqe, slot, address);
 	}
 	spin_unlock(&srq->lock);
 	return posted;

@@ -19,7 +19,7 @@ struct mthca_hw_wqe {
 	union {
 		__be32 immediate;
 		__be32 mlx_dlid;
-		u32 srq_posted;		/* the chip ignores this word */
+		u32 srq_slot;		/* the chip ignores this word */
 	};
 };
 
@@ -81,8 +81,7 @@ static_assert(sizeof(struct mthca_hw_av_pointer) == sizeof(struct mthca_hw_av));
 
 /* A count of 0 means 2^31 bytes. */
 struct mthca_hw_data {
-	__be32 bytes;
-	__be32 lkey;
+	__be64 bytes_lkey;
 	__be64 address;
 };
 

@@ -48,6 +48,7 @@
 #include "../../mthca_route.c"
 #include "../../mthca_send.c"
 #include "../../mthca_srq.c"
+#include "../../mthca_srq_recv.c"
 #include "../../mthca_stages.c"
 #include "../../mthca_stats.c"
 #include "../../mthca_user.c"

@@ -168,6 +168,65 @@ static void note_event(struct ib_event *event, void *seen)
 	*(int *)seen = event->event;
 }
 
+#define ENDLESS	100000
+
+/* A CQ that has its next event before the last one's handler returns */
+static void flood(struct ib_cq *ibcq, void *context)
+{
+	struct test_cq *cq = context;
+
+	if (++cq->events < ENDLESS)
+		fake_add_event(cq->eq, 0x00, cq->number, 0);
+}
+
+static void check_that_a_flood_starves_nothing(struct kunit *test)
+{
+	struct test_cq *flooded = make_cq(test, 3), *neighbour = make_cq(test, 3);
+	struct test_qp *qp = make_qp(test, IB_QPT_RC, 1, neighbour);
+	int seen = -1;
+
+	flooded->ib->comp_handler = flood;
+	qp->ib->event_handler = note_event;
+	qp->ib->qp_context = &seen;
+	notify(flooded);
+	KUNIT_EXPECT_LE_MSG(test, flooded->events, 128, "the handler keeps its CPU");
+
+	/* What queues behind the flood is served, and so is what waits elsewhere. */
+	notify(neighbour);
+	KUNIT_EXPECT_EQ(test, neighbour->events, 1);
+	fake_add_event(ASYNC_EQ, 0x03, qp->number, 0);
+	fake_put(fake->regs, 0x80704, BIT(COMPLETION_EQ) | BIT(ASYNC_EQ));
+	fake_interrupt(mthca_params.msi_x ? MTHCA_EQ_ASYNC : 0);
+	KUNIT_EXPECT_EQ(test, seen, IB_EVENT_SQ_DRAINED);
+	move_qp(test, qp, IB_QPS_ERR);
+
+	/* Arming over the event that is left makes the chip interrupt again. */
+	fixture_forget();
+	fake_fire(COMPLETION_EQ);
+	KUNIT_EXPECT_LE(test, flooded->events, 8 * 128);
+	if (memfree()) {
+		EXPECT_WRITES(test, FAKE_REGS, EQ_CONSUMER(COMPLETION_EQ), "%08X",
+			      fake->eqs[COMPLETION_EQ].producer - 1);
+		KUNIT_EXPECT_TRUE(test, fake_get(fake->regs, 0x6174c) & BIT(COMPLETION_EQ));
+	} else {
+		EXPECT_WORDS(test, fake->uars + FAKE_KERNEL_UAR + EQ_DOORBELL, "02000001");
+	}
+	flooded->events = ENDLESS;
+}
+
+static void a_flood_of_messages_starves_nothing(struct kunit *test)
+{
+	fixture_start(test);
+	check_that_a_flood_starves_nothing(test);
+}
+
+static void a_flood_on_the_line_starves_nothing(struct kunit *test)
+{
+	mthca_params.msi_x = 0;
+	fixture_start(test);
+	check_that_a_flood_starves_nothing(test);
+}
+
 static void asynchronous_events_reach_their_object(struct kunit *test)
 {
 	enum { NONE = -1, QP, CQ, SRQ };
@@ -265,6 +324,8 @@ static struct kunit_case event_cases[] = {
 	ON_FAMILIES(a_high_pin_and_an_interrupt_of_another_device),
 	ON_FAMILIES(an_event_may_outlive_its_cq),
 	ON_FAMILIES(the_consumer_index_across_the_wrap),
+	ON_FAMILIES(a_flood_of_messages_starves_nothing),
+	ON_FAMILIES(a_flood_on_the_line_starves_nothing),
 	ON_FAMILIES(asynchronous_events_reach_their_object),
 	ON_FAMILIES(eq_contexts_and_mappings),
 	ON_SINAI(completion_eqs_hold_all_cqs_on_any_number_of_vectors),

@@ -226,6 +226,23 @@ static void entries_for_no_outstanding_request_are_dropped(struct kunit *test)
 	EXPECT_PRINTED(test, "names no outstanding request: QP 0x7ff");
 }
 
+static void a_cq_forgets_the_qp_that_it_polled_last(struct kunit *test)
+{
+	struct test_cq *cq = make_cq(test, 7);
+	struct test_qp *qp = make_qp(test, IB_QPT_RC, 4, cq);
+	u32 number = qp->number;
+
+	post_recvs(test, qp, 2, 0);
+	complete_recv(qp, 0);
+	KUNIT_EXPECT_STREQ(test, drain(cq), "0");
+	destroy(qp->ib);
+
+	/* KASAN tells if this is looked for in the freed QP. */
+	add_cqe(cq, number, 0x40, CQE_RECEIVED(0x04));
+	KUNIT_EXPECT_STREQ(test, drain(cq), "");
+	KUNIT_EXPECT_EQ(test, counter(MTHCA_COUNT_BAD_ENTRIES), 1);
+}
+
 static void an_address_below_the_ring_means_its_last_slot(struct kunit *test)
 {
 	struct test_qp *qp = make_qp(test, IB_QPT_RC, 4, NULL);
@@ -314,6 +331,7 @@ static struct kunit_case poll_cases[] = {
 	ON_FAMILIES(datagram_fields),
 	ON_FAMILIES(the_chip_is_told_what_was_consumed),
 	ON_FAMILIES(entries_for_no_outstanding_request_are_dropped),
+	ON_FAMILIES(a_cq_forgets_the_qp_that_it_polled_last),
 	ON_FAMILIES(an_address_below_the_ring_means_its_last_slot),
 	ON_TAVOR(tavor_errors_expand_with_every_split),
 	ON_FAMILIES(an_error_stands_for_a_full_ring_only_on_tavor),

@@ -167,6 +167,36 @@ static void no_receive_in_reset_or_beside_an_srq(struct kunit *test)
 	post_recvs(test, qp, 1, 0);
 }
 
+/* Both queues have slots for three entries, and use the same one again and again. */
+static void a_list_is_terminated_whatever_came_before(struct kunit *test)
+{
+	static const int counts[] = { 1, 2, 2, 1, 2, 3, 2, 0, 1, 3 };
+	struct ib_sge sges[] = { DATA(1), DATA(2), DATA(3) };
+	struct test_qp *qp = make_qp(test, IB_QPT_RC, 1, NULL);
+	struct test_srq *srq = make_srq(test, 1, 3);
+	struct test_qp *shared = make_qp_on(test, srq);
+
+	for (int i = 0; i < 2 * ARRAY_SIZE(counts); i++) {
+		struct ib_recv_wr wr = { .sg_list = sges, .num_sge = counts[i / 2] };
+		u32 end = 0x10 + 0x10 * wr.num_sge;
+
+		KUNIT_ASSERT_EQ(test, ib_post_recv(qp->ib, &wr, NULL), 0);
+		KUNIT_ASSERT_EQ(test, ib_post_srq_recv(srq->ib, &wr, NULL), 0);
+		if (wr.num_sge)
+			EXPECT_WORDS(test, wqe(qp, end - 0x10), "%08X " DATA_WORDS, wr.num_sge);
+		if (wr.num_sge < 3 && memfree())
+			EXPECT_WORDS(test, wqe(qp, end), TERMINATOR);
+		if (wr.num_sge < 3)
+			EXPECT_WORDS(test, fake_region(srq->lkey, i % 2 * 0x40 + end), TERMINATOR);
+
+		complete_recv(qp, 0);
+		complete_recv(shared, i % 2);
+		KUNIT_ASSERT_STREQ(test, drain(qp->cq), "0");
+		KUNIT_ASSERT_STREQ(test, drain(shared->cq), "0");
+		fixture_forget();
+	}
+}
+
 /* The reference's SRQ 0x12 is firmware's on these cards; the first free one is 0x40. */
 static void golden_srq(struct kunit *test)
 {
@@ -245,6 +275,7 @@ static struct kunit_case recv_cases[] = {
 	ON_FAMILIES(long_lists_are_split_among_doorbells),
 	ON_FAMILIES(rings_of_any_size_wrap),
 	ON_FAMILIES(no_receive_in_reset_or_beside_an_srq),
+	ON_FAMILIES(a_list_is_terminated_whatever_came_before),
 	ON_FAMILIES(golden_srq),
 	ON_FAMILIES(srq_slots_return_in_the_order_of_completion),
 	ON_FAMILIES(purged_completions_return_their_srq_slots),

@@ -254,6 +254,7 @@ static const struct bad_request {
 	{ IB_QPT_UC, IB_WR_RDMA_READ, 1, 8 },
 	{ IB_QPT_UC, IB_WR_ATOMIC_FETCH_AND_ADD, 1, 8 },
 	{ IB_QPT_UD, IB_WR_RDMA_WRITE, 1, 8 },
+	{ IB_QPT_UD, IB_WR_RDMA_WRITE, 0, 0 },
 };
 
 /* The request before the bad one goes out; the next takes the bad one's slot. */
@@ -298,6 +299,21 @@ static void a_bad_request_leaves_the_queue_intact(struct kunit *test)
 		move_qp(test, qp, IB_QPS_RESET);
 		ready_qp(test, qp);
 	}
+}
+
+/* As ib_drain_sq() posts it */
+static void a_datagram_qp_takes_an_empty_write_to_flush(struct kunit *test)
+{
+	struct test_qp *qp = make_qp(test, IB_QPT_UD, 4, NULL);
+	struct ib_sge sge = DATA(8);
+	union request request;
+
+	move_qp(test, qp, IB_QPS_ERR);
+	fill(&request, IB_WR_RDMA_WRITE, NULL, &sge);
+	KUNIT_EXPECT_EQ(test, ib_post_send(qp->ib, &request.wr, NULL), -EINVAL);
+	request.wr.num_sge = 0;
+	post(test, qp, &request.wr);
+	EXPECT_DOORBELLS(test, SEND_DOORBELL, "......0A ......01");
 }
 
 static void a_full_queue_refuses_the_rest(struct kunit *test)
@@ -404,6 +420,7 @@ static struct kunit_case send_cases[] = {
 	ON_FAMILIES(empty_and_huge_entries),
 	ON_FAMILIES(inline_data_is_gathered_up_to_the_limit),
 	ON_FAMILIES(a_bad_request_leaves_the_queue_intact),
+	ON_FAMILIES(a_datagram_qp_takes_an_empty_write_to_flush),
 	ON_FAMILIES(a_full_queue_refuses_the_rest),
 	ON_FAMILIES(nothing_is_sent_before_rts),
 	ON_FAMILIES(long_lists_are_split_among_doorbells),
