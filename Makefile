@@ -4,26 +4,32 @@
 
 KDIR ?= /lib/modules/$(shell uname -r)/build
 
+KBUILD = $(MAKE) -C '$(KDIR)' M='$(CURDIR)'
 LAB := tests/lab/enter
 PYTEST := $(LAB) python3 -m lab.check
 TESTS ?= tests
 
-.PHONY: all help demo lint kunit check check-all lab-kernel clean
+.PHONY: all headers help demo lint kunit check check-all lab-kernel lab-trees clean
 
-all: ## Build ib_mthca.ko for the running kernel, or for KDIR
+all: headers ## Build ib_mthca.ko for the running kernel, or for KDIR
+	$(KBUILD) modules
+
+compile_commands.json: all ## Describe the build for clangd and other tools
+	tools/compile-commands.py '$(KDIR)' >$@
+
+headers:
 	@test -e '$(KDIR)/Makefile' || { \
 		echo 'No kernel headers in $(KDIR): install them (on Debian, the package' \
 			'linux-headers-$(shell uname -r)) or set KDIR.' >&2; exit 1; }
-	$(MAKE) -C '$(KDIR)' M='$(CURDIR)' modules
 
 help: ## List these commands
-	@sed -n 's/^\([a-z-]*\):.*## /\1|/p' $(MAKEFILE_LIST) | \
-		awk -F '|' '{ printf "make %-11s %s\n", $$1, $$2 }'
+	@sed -n 's/^\([a-z_.-]*\):.*## /\1|/p' $(MAKEFILE_LIST) | \
+		awk -F '|' '{ printf "make %-21s %s\n", $$1, $$2 }'
 
 demo: ## Watch two emulated machines move data through the driver
 	@$(LAB) python3 -m lab.demo
 
-lint: ## Run the linters, or those in LINTERS
+lint: lab-trees ## Run the linters, or those in LINTERS
 	@$(LAB) python3 -m lab.lint $(LINTERS)
 
 kunit: ## Run the KUnit cases, or those that match FILTER, on the debug kernel
@@ -36,11 +42,14 @@ check-all: lab-kernel ## The same, on every card and machine
 	@$(PYTEST) 'full or not full' $(TESTS)
 
 # Built ahead of the tests, where its progress shows.
-lab-kernel:
+lab-kernel: lab-trees
 	@tests/lab/prepare debug
+
+lab-trees:
+	@tests/lab/prepare oldest newest
 
 clean: ## Remove all that was built here; the lab's cache stays
 	rm -rf build
-	rm -f *.o *.ko *.mod *.mod.c .*.cmd .*.d .*.o Module.symvers modules.order
+	rm -f *.o *.ko *.mod *.mod.c .*.cmd .*.d .*.o Module.symvers modules.order compile_commands.json
 
 -include $(wildcard packaging/*.mk tests/*/targets.mk)

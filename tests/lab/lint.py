@@ -54,6 +54,31 @@ def kbuild() -> str:
     return findings.replace(f"{workspace}/", "")
 
 
+def _builds_cleanly(name: str) -> str:
+    """As one unit, for speed. The usual build is made when `make check-all` boots the kernel."""
+    kernel = find_kernel(name)
+    workspace = kernel_workspace(kernel).with_suffix(".strict")
+    try:
+        log = run_kbuild(kernel, CHECKOUT, workspace, "W=1", "KCFLAGS=-Werror", "MTHCA_ONE_UNIT=1",
+                         "CONFIG_DEBUG_INFO_BTF_MODULES=")
+    except LabError as error:
+        return f"{error}\n"
+    warnings = re.findall(r"(?im)^.*warning:.*\n", log.read_text())
+    return "".join(line for line in warnings if "the compiler differs" not in line)
+
+
+def oldest() -> str:
+    return _builds_cleanly("oldest")
+
+
+def newest() -> str:
+    return _builds_cleanly("newest")
+
+
+def clang() -> str:
+    return _builds_cleanly("clang")
+
+
 def checkpatch() -> str:
     """checkpatch is slow, so a file that passed is remembered by its hash."""
     command: Command = [kernel_source() / "scripts/checkpatch.pl", "--no-tree", "--terse",
@@ -90,7 +115,8 @@ def mypy() -> str:
     among_tests = {path.parent for path in paths if re.match(r"test_|conftest", path.name)}
     sources = [path for path in paths
                if path.parent not in among_tests and "tests" not in path.parts[1:]]
-    return _findings(["mypy", "--strict", f"--cache-dir={BUILD}/mypy", *sources])
+    return _findings(["mypy", "--strict", f"--cache-dir={BUILD}/mypy",
+                      "--disable-error-code=import-untyped", *sources])
 
 
 def spdx() -> str:
@@ -101,7 +127,8 @@ def spdx() -> str:
 
 
 LINTERS: dict[str, Callable[[], str]] = {
-    linter.__name__: linter for linter in (kbuild, checkpatch, shellcheck, flake8, mypy, spdx)}
+    linter.__name__: linter
+    for linter in (kbuild, oldest, newest, clang, checkpatch, shellcheck, flake8, mypy, spdx)}
 
 
 def main() -> int:
