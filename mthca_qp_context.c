@@ -159,8 +159,8 @@ static void mthca_encode_schedule(struct mthca_dev *dev,
 				  const struct mthca_qp *qp,
 				  struct mthca_hw_qp_context *context)
 {
-	__be32 queue = cpu_to_be32(qp->user_ring ? MTHCA_SCHEDULE_USER :
-						   MTHCA_SCHEDULE_KERNEL);
+	u32 number = qp->user_ring ? MTHCA_SCHEDULE_USER : MTHCA_SCHEDULE_KERNEL;
+	__be32 queue = be32_encode_bits(number, MTHCA_QPC_SCHEDULE);
 
 	if (dev->memfree)
 		context->sizes |= queue;
