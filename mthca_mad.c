@@ -100,7 +100,9 @@ static void mthca_note_set(struct mthca_port *port, const struct ib_smp *request
 	u32 named = be32_get_bits(request->attr_mod, MTHCA_MODIFIER_PORT);
 	struct mthca_dev *dev = port->dev;
 
-	mthca_port_forget_tables(port);
+	if (request->attr_id == IB_SMP_ATTR_PKEY_TABLE ||
+	    request->attr_id == IB_SMP_ATTR_GUID_INFO)
+		mthca_port_forget_tables(port);
 	if (response->status & ~IB_SMP_DIRECTION)
 		return;
 

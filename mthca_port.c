@@ -3,8 +3,8 @@
  * Ports: opening and closing them, and their attributes and tables.
  *
  * All of that lives with firmware's subnet management agent, which we ask
- * with MADs of our own. P_Keys and GUIDs come in blocks, kept until a Set or
- * a port event, since ib_core reads them one by one.
+ * with MADs of our own. P_Keys and GUIDs come in blocks, kept until a Set of
+ * them or a port event, since ib_core reads them one by one.
  */
 
 #include "dev.h"
