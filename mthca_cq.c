@@ -80,7 +80,7 @@ static int mthca_cq_activate(struct mthca_dev *dev, struct mthca_cq *cq)
 	const struct mthca_mr *user = cq->user_ring;
 	u32 size = FIELD_PREP(MTHCA_CQC_LOG_SIZE, ilog2(cq->entries.mask + 1));
 	struct mthca_hw_cq_context context = {
-		.size_uar = cpu_to_be32(size | (user ? user->context->uar :
+		.size_uar = cpu_to_be32(size | (user ? mthca_mr_context(user)->uar :
 						       dev->uar.index)),
 		.completion_eq = cpu_to_be32(cq->eq->number),
 		.pd = cpu_to_be32(user ? user->pd : dev->pd),
@@ -180,7 +180,7 @@ static int mthca_resize_user_cq(struct mthca_dev *dev, struct mthca_cq *cq,
 
 	if (err)
 		return err;
-	ring = mthca_cq_hold_ring(cq->user_ring->context, request.lkey,
+	ring = mthca_cq_hold_ring(mthca_mr_context(cq->user_ring), request.lkey,
 				  cq->user_ring->pd, slots);
 	if (IS_ERR(ring))
 		return PTR_ERR(ring);

@@ -16,6 +16,8 @@ static struct ib_mr *mthca_mr_activate(struct ib_pd *pd, struct mthca_mr *mr,
 	if (err)
 		return ERR_PTR(err);
 	mr->pd = region->pd;
+	mr->ib.device = pd->device;
+	mr->ib.pd = pd;
 	mr->ib.type = mr->umem ? IB_MR_TYPE_USER : IB_MR_TYPE_DMA;
 	mr->ib.lkey = mr->mkey.key;
 	mr->ib.rkey = mr->mkey.key;
@@ -70,6 +72,9 @@ static u8 mthca_mr_page_shift(struct ib_umem *umem, u64 iova)
 	/* With 32-bit longs, ib_core may answer with twice the size that fits. */
 	if (!IS_ENABLED(CONFIG_64BIT) || !READ_ONCE(mthca_params.large_pages))
 		return PAGE_SHIFT;
+	/* Larger pages take at least two in every piece but the outer ones. */
+	if (ib_umem_num_pages(umem) < 2 * (umem->sgt_append.sgt.nents - 1UL))
+		return PAGE_SHIFT;
 	return __ffs(ib_umem_find_best_pgsz(umem, sizes, iova) ?: PAGE_SIZE);
 }
 
@@ -79,8 +84,21 @@ static struct ib_mr *mthca_mr_register(struct ib_pd *pd, struct mthca_mr *mr,
 	int err;
 
 	region->page_shift = mthca_mr_page_shift(mr->umem, region->start);
+	mr->ib.page_size = BIT(region->page_shift);
 	err = mthca_mr_translate(to_mthca(pd->device), mr, region);
 	return err ? ERR_PTR(err) : mthca_mr_activate(pd, mr, region);
+}
+
+static int mthca_mr_list(struct mthca_dev *dev, struct mthca_mr *mr)
+{
+	struct mthca_ucontext *context = mthca_mr_context(mr);
+	int err;
+
+	guard(mutex)(&context->lock);
+	err = xa_insert(&context->regions, mthca_key_index(dev, mr->mkey.key), mr,
+			GFP_KERNEL);
+	mr->listed = !err;
+	return err;
 }
 
 /* The driver data holds only a hint that means nothing on today's hosts. */
@@ -120,11 +138,10 @@ struct ib_mr *mthca_reg_user_mr(struct ib_pd *pd, u64 start, u64 length,
 	}
 
 	/* Only a region that starts at 0 can hold a queue. */
-	if (udata && !iova) {
-		mr->context = mthca_udata_context(udata);
-		mr->writable = access & IB_ACCESS_LOCAL_WRITE;
-		guard(mutex)(&mr->context->lock);
-		list_add(&mr->node, &mr->context->regions);
+	mr->writable = access & IB_ACCESS_LOCAL_WRITE;
+	if (udata && !iova && mthca_mr_list(dev, mr)) {
+		mthca_dereg_mr(ibmr, udata);
+		return ERR_PTR(-ENOMEM);
 	}
 	return ibmr;
 }
@@ -142,21 +159,19 @@ struct ib_mr *mthca_reg_user_mr(struct ib_pd *pd, u64 start, u64 length,
 struct mthca_mr *mthca_mr_hold(struct mthca_ucontext *context,
 			       const struct mthca_user_ring *ring)
 {
+	struct mthca_dev *dev = to_mthca(context->ib.device);
 	struct mthca_mr *mr;
 
 	guard(mutex)(&context->lock);
-	list_for_each_entry(mr, &context->regions, node) {
-		if (mr->mkey.key != ring->lkey)
-			continue;
-		if (mr->pd != ring->pd || mr->umem->length < ring->size ||
-		    (ring->access & IB_ACCESS_LOCAL_WRITE && !mr->writable))
-			break;
-		mr->queues++;
-		return mr;
-	}
-	return ERR_PTR(mthca_refuse(to_mthca(context->ib.device), -EINVAL,
-				    "key %#x is not the caller's region in PD %u for a queue of %zu bytes",
-				    ring->lkey, ring->pd, ring->size));
+	mr = xa_load(&context->regions, mthca_key_index(dev, ring->lkey));
+	if (!mr || mr->mkey.key != ring->lkey || mr->pd != ring->pd ||
+	    mr->umem->length < ring->size ||
+	    (ring->access & IB_ACCESS_LOCAL_WRITE && !mr->writable))
+		return ERR_PTR(mthca_refuse(dev, -EINVAL,
+					    "key %#x is not the caller's region in PD %u for a queue of %zu bytes",
+					    ring->lkey, ring->pd, ring->size));
+	mr->queues++;
+	return mr;
 }
 
 /* Also takes NULL. */
@@ -164,17 +179,19 @@ void mthca_mr_unhold(struct mthca_mr *mr)
 {
 	if (!mr)
 		return;
-	guard(mutex)(&mr->context->lock);
+	guard(mutex)(&mthca_mr_context(mr)->lock);
 	mr->queues--;
 }
 
 static int mthca_mr_unlist(struct mthca_dev *dev, struct mthca_mr *mr)
 {
-	guard(mutex)(&mr->context->lock);
+	struct mthca_ucontext *context = mthca_mr_context(mr);
+
+	guard(mutex)(&context->lock);
 	if (mr->queues)
 		return mthca_refuse(dev, -EBUSY, "region %#x still holds a queue",
 				    mr->mkey.key);
-	list_del(&mr->node);
+	xa_erase(&context->regions, mthca_key_index(dev, mr->mkey.key));
 	return 0;
 }
 
@@ -188,7 +205,7 @@ int mthca_dereg_mr(struct ib_mr *ibmr, struct ib_udata *udata)
 		return 0;
 	}
 	/* When a process exits, ib_core tries again after the queues. */
-	if (mr->context && mthca_mr_unlist(dev, mr))
+	if (mr->listed && mthca_mr_unlist(dev, mr))
 		return -EBUSY;
 
 	mthca_mkey_destroy(dev, &mr->mkey);

@@ -69,7 +69,7 @@ static void mthca_srq_strip(struct mthca_dev *dev, struct mthca_srq *srq)
 
 static int mthca_srq_activate(struct mthca_dev *dev, struct mthca_srq *srq)
 {
-	u32 uar = srq->user_ring ? srq->user_ring->context->uar : dev->uar.index;
+	u32 uar = srq->user_ring ? mthca_mr_context(srq->user_ring)->uar : dev->uar.index;
 	u32 log_units = srq->shape.shift - MTHCA_UNIT_SHIFT;
 	__be32 pd = cpu_to_be32(mthca_pd_number(srq->ib.pd));
 	__be32 lkey = cpu_to_be32(srq->ring.mkey.key);

@@ -44,7 +44,7 @@ int mthca_alloc_ucontext(struct ib_ucontext *ibcontext, struct ib_udata *udata)
 		return mthca_refuse(dev, uar, "every doorbell page has a process");
 	context->uar = uar;
 	mutex_init(&context->lock);
-	INIT_LIST_HEAD(&context->regions);
+	xa_init(&context->regions);
 
 	guard(mutex)(&dev->context_lock);
 	list_add(&context->node, &dev->contexts);

@@ -5,22 +5,26 @@
 
 #include "user.h"
 
+/* Just fits 192 bytes, a size of the slab allocator, on 64-bit Linux 6.12. */
 struct mthca_mr {
 	struct ib_mr ib;
 	struct mthca_mkey mkey;
 	u32 pd;
 	struct ib_umem *umem;		/* NULL for the kernel's */
-
-	/* Set if it can hold a process's queues; under that context's lock */
-	struct mthca_ucontext *context;
-	struct list_head node;
-	u32 queues;
+	u32 queues;			/* that it holds; under its context's lock */
+	bool listed;			/* in its context, as one that can hold them */
 	bool writable;
 };
 
 static inline struct mthca_mr *to_mthca_mr(struct ib_mr *ibmr)
 {
 	return container_of(ibmr, struct mthca_mr, ib);
+}
+
+/* For a listed region */
+static inline struct mthca_ucontext *mthca_mr_context(const struct mthca_mr *mr)
+{
+	return to_mthca_context(mr->ib.pd->uobject->context);
 }
 
 struct ib_mr *mthca_get_dma_mr(struct ib_pd *pd, int access);

@@ -16,7 +16,7 @@ struct mthca_ucontext {
 	struct address_space *mapping;	/* holds its doorbell page, if mapped */
 
 	struct mutex lock;		/* guards the rest */
-	struct list_head regions;	/* newest first */
+	struct xarray regions;		/* that can hold queues, by key index */
 	struct ib_umem *record_pages[MTHCA_RECORD_PAGES];
 };
 

@@ -132,6 +132,20 @@ static void a_run_larger_than_the_table_is_refused(struct kunit *test)
 		KUNIT_EXPECT_EQ(test, mthca_mtt_alloc(the_dev(), &mtt, sizes[i]), -ENOMEM);
 }
 
+static void a_chunk_stays_mapped_while_its_only_entry_comes_and_goes(struct kunit *test)
+{
+	const u32 edge = SZ_256K / 256;
+
+	mthca_params.sizes.num_qp = 4 * edge;
+	fixture_start(test);
+	for (int round = 0; round < 3; round++) {
+		fixture_forget();
+		KUNIT_ASSERT_EQ(test, mthca_icm_get(the_dev(), MTHCA_AREA_QP, 2 * edge, 1), 0);
+		mthca_icm_put(the_dev(), MTHCA_AREA_QP, 2 * edge, 1);
+		KUNIT_EXPECT_EQ(test, fake->command_count, round ? 0 : 1);
+	}
+}
+
 static void a_pool_gives_the_lowest_run_that_fits(struct kunit *test)
 {
 	struct mthca_pool pool;
@@ -201,6 +215,7 @@ static struct kunit_case memory_cases[] = {
 	ON_FAMILIES(pages_are_written_without_a_command),
 	ON_TAVOR(hidden_memory_takes_pages_by_command_in_pairs),
 	ON_FAMILIES(a_run_larger_than_the_table_is_refused),
+	ON_SINAI(a_chunk_stays_mapped_while_its_only_entry_comes_and_goes),
 	ON_SINAI(a_pool_gives_the_lowest_run_that_fits),
 	ON_SINAI(a_table_fills_up_and_finds_each_object),
 	ON_SINAI(numbers_vary_but_never_mean_multicast),
