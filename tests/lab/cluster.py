@@ -62,7 +62,7 @@ class Cluster:
         if self.config.all_cards:
             self._model = Model(self.config, sockets, self.logs / "model.log")
             cleanup.callback(self._model.stop)
-        self.nodes = [Node(number, self.config, self.logs, sockets, self._model)
+        self.nodes = [Node(number, self.config.of_guest(number), self.logs, sockets, self._model)
                       for number in range(self.config.guests)]
         for node, driver in zip(self.nodes, self.config.drivers):
             if driver == "new":

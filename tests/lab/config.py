@@ -78,6 +78,10 @@ class Config:
     def but(self, **changes: object) -> "Config":
         return replace(self, **changes)  # type: ignore[arg-type]
 
+    def of_guest(self, number: int) -> "Config":
+        """OpenSM does not start where instructions are counted, so node0 of two counts none."""
+        return self.but(icount=self.icount and number == self.guests - 1)
+
     @property
     def hardware(self) -> "Config":
         """The part that only a new boot can change."""

@@ -59,7 +59,7 @@ def make_parser() -> argparse.ArgumentParser:
             ("--no-subnet", "start neither OpenSM nor IPoIB"),
             ("--iommu", "put the cards behind a strict IOMMU"),
             ("--no-root-ports", "put the cards on the root bus"),
-            ("--icount", "make the guests' clocks count instructions"),
+            ("--icount", "make the last guest's clock count instructions"),
             ("--sanitize", "run the model under ASan and UBSan")):
         add(option, action="store_true", help=meaning)
     return parser
