@@ -9,9 +9,12 @@ from lab.common import run_main
 
 from . import groups
 from .bench import Bench
-from .report import report
+from .report import Table, markdown, report, save
 
-GROUPS = [module.name for module in pkgutil.iter_modules(groups.__path__)]
+# These need guests of their own. The others share one boot, and so come first.
+LAST = ["load", "capacity", "traffic"]
+GROUPS = [module.name for module in pkgutil.iter_modules(groups.__path__)
+          if module.name not in LAST] + LAST
 
 
 def main() -> int:
@@ -24,12 +27,14 @@ def main() -> int:
         if name not in GROUPS:
             parser.error(f"unknown group '{name}'; there are: {', '.join(GROUPS)}")
 
-    results = {}
     with Bench(reuse_stock=options.stock == "reuse") as bench:
         for name in names:
             group = importlib.import_module(f"{groups.__name__}.{name}")
-            results[group.TITLE] = list(group.rows(bench))
-    report(results)
+            columns = getattr(group, "COLUMNS", ("stock", "ours"))
+            table = Table(group.TITLE, columns, list(group.rows(bench)))
+            print(markdown(table), flush=True)
+            save(name, table)
+    report(GROUPS)
     return 0
 
 

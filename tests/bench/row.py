@@ -18,6 +18,7 @@ class Row:
     ours: float
     target: float | None  # the highest ratio that meets it
     note: str = ""
+    resolution: float = 0  # differences up to this are the measure's own
 
     @property
     def ratio(self) -> float | None:
@@ -27,11 +28,12 @@ class Row:
     def missed(self) -> bool:
         if self.target is None or self.stock is None:
             return False
-        return self.ours > self.target * self.stock
+        return self.ours > self.target * self.stock + self.resolution
 
 
 def side_by_side(stock: Figures, ours: Figures,
                  targets: Mapping[str, float | None]) -> Iterator[Row]:
     for name, target in targets.items():
         for family in ours:
-            yield Row(family, name, stock[family][name], ours[family][name], target)
+            if name in ours[family]:
+                yield Row(family, name, stock[family][name], ours[family][name], target)

@@ -1,0 +1,62 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
+#ifndef METER_H
+#define METER_H
+
+#include <err.h>
+#include <infiniband/verbs.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "../kernel_objects/request.h"
+
+#define KIB	1024L
+#define MIB	(1024 * KIB)
+#define PAGE	(4 * KIB)
+
+/* Yields @value, or ends the program if that is 0 or NULL. */
+#define need(value) ({							\
+	__auto_type needed = (value);					\
+									\
+	if (!needed)							\
+		err(1, "%s:%d: %s", __func__, __LINE__, #value);	\
+	needed;								\
+})
+
+/* gauges.c */
+void counting_start(void);
+void counting_stop(void);
+long instructions(void);
+long median(long *values, int count);
+long kernel_memory(void);
+void model_set(const char *assignment);
+long model_count(const char *verb, const char *name);
+int module_file(void);
+
+/* card.c */
+extern struct card {
+	struct ibv_context *context;
+	struct ibv_pd *pd;
+	struct ibv_cq *cq;
+	const char *number;	/* as the model counts */
+	uint16_t lid;
+} card;
+
+void open_card(const char *name, const char *number);
+void lend_card_to_kernel(void);
+struct ibv_qp *make_qp(int depth);
+struct ibv_qp *connect_to_self(struct ibv_qp *qp);
+char *map_pages(size_t size, int advice);
+
+/* Each prints lines of a figure and its name. */
+void measure_objects(void);
+void measure_edges(void);
+void measure_growth(void);
+void measure_regions(void);
+void measure_capacity(void);
+void measure_tcp(const char *address, int rounds);
+void measure_reads(const char *disk, int rounds);
+
+#endif

@@ -1,0 +1,3 @@
+# SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+
+CFLAGS += -Wno-unused-parameter
