@@ -8,6 +8,17 @@
 #include "qp.h"
 #include "trace.h"
 
+/*
+ * The connection manager takes a flushed MAD for a cancelled one, and tells
+ * nobody. The NFS client would then wait for ever for its disconnection, and
+ * keep the device from being unregistered.
+ */
+static enum ib_wc_status mthca_flush_status(const struct mthca_wq *wq)
+{
+	return wq == &wq->qp->sq && wq->qp->ib.qp_type == IB_QPT_GSI ?
+	       IB_WC_GENERAL_ERR : IB_WC_WR_FLUSH_ERR;
+}
+
 struct ib_wc *mthca_flush_poll(struct mthca_cq *cq, struct ib_wc *wc,
 			       const struct ib_wc *end)
 {
@@ -22,7 +33,7 @@ struct ib_wc *mthca_flush_poll(struct mthca_cq *cq, struct ib_wc *wc,
 			*wc = (struct ib_wc){
 				.wr_id = mthca_wq_retire(wq, wq->oldest %
 							 wq->shape.depth, 1),
-				.status = IB_WC_WR_FLUSH_ERR,
+				.status = mthca_flush_status(wq),
 				.opcode = wq == &wq->qp->sq ? IB_WC_SEND :
 							      IB_WC_RECV,
 				.qp = &wq->qp->ib,
