@@ -128,7 +128,7 @@ unsigned int fatal_events(struct run *run)
 	return atomic_read(&card_of(run)->fatal_events);
 }
 
-static bool device_is_leaving(struct run *run)
+bool device_is_leaving(struct run *run)
 {
 	return READ_ONCE(card_of(run)->leaving);
 }

@@ -64,7 +64,7 @@ struct scenario {
 extern const struct scenario arming_scenarios[], flag_scenarios[], transfer_scenarios[],
 	limit_scenarios[], purge_scenarios[], flush_scenarios[], resize_scenarios[],
 	management_scenarios[], sharing_scenarios[], drain_scenarios[], race_scenarios[],
-	teardown_scenarios[], random_scenarios[];
+	teardown_scenarios[], random_scenarios[], soak_scenarios[];
 
 /* Checks */
 
@@ -143,6 +143,7 @@ void client_unregister(void);
 void claim_device(struct run *run);
 void expect_device_failure(struct run *run);
 unsigned int fatal_events(struct run *run);
+bool device_is_leaving(struct run *run);
 void await_removal(struct run *run);
 bool device_left_unexpectedly(struct run *run);
 

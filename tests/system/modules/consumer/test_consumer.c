@@ -22,5 +22,6 @@
 #include "resize.c"
 #include "shadow.c"
 #include "sharing.c"
+#include "soak.c"
 #include "teardown.c"
 #include "transfers.c"

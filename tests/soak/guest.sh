@@ -1,0 +1,70 @@
+# SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+# shellcheck shell=bash
+#
+# What the soak's scripts do to the card whose directory in sysfs is $card. Starting a program
+# is slow in emulation, so these use the shell's own commands.
+
+: "${card:?}"
+
+bind() {
+	echo "${card##*/}" >/sys/bus/pci/drivers/ib_mthca/bind
+}
+
+unbind() {
+	[ ! -e "$card/driver" ] || echo "${card##*/}" >"$card/driver/unbind"
+}
+
+# Sets $device. The file for processes is the last part of it to appear.
+registered() {
+	local verbs=("$card"/infiniband_verbs/*)
+
+	read -r device 2>/dev/null <"${verbs[0]}/ibdev" && [ -e "/dev/infiniband/${verbs[0]##*/}" ]
+}
+
+# usage: begin SCENARIO [OPTION=VALUE...]   Starts a scenario of the module test_consumer.
+begin() {
+	lab_wait registered
+	exec 3<>/sys/kernel/debug/test_consumer
+	echo "$* device=$device" >&3
+}
+
+# usage: follow [FIGURE]   Prints its figures up to the one named, or its end. Status 3 if it fails.
+follow() {
+	local kind text
+
+	while read -r kind text <&3 && [ "$kind" = figure ]; do
+		echo "$text"
+		[ "${text% *}" != "${1-}" ] || return 0
+	done
+	[ "$kind" = pass ] || { echo "$text" >&2; return 3; }
+}
+
+# Any scenario also gives the port the LID that processes need.
+play() {
+	begin "$@"
+	follow
+}
+
+verbs() {
+	soak-verbs "$card" "$@"
+}
+
+# Traffic from the kernel and from a process. Ends once a new device has replaced this one.
+traffic() {
+	begin traffic_until_removal
+	follow working
+	verbs hold 200 3>&-
+	follow
+}
+
+# usage: starving NUMBER COMMAND...   Fails that allocation of this shell's, and tells if it came.
+starving() {
+	local left status=0
+
+	echo "$1" >/proc/self/fail-nth
+	"${@:2}" || status=3
+	read -r left </proc/self/fail-nth
+	echo 0 >/proc/self/fail-nth
+	echo "struck $((left == 0))"
+	return $status
+}

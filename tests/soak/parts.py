@@ -1,0 +1,76 @@
+# SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+"""The parts of the soak, and how many rounds each has."""
+
+import itertools
+import math
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from random import Random
+
+from lab import Config, LabError
+
+from . import fatal, removal, restart, sweeps, workloads
+from .rig import CHECKED, PLAIN, Rig
+
+
+@dataclass(frozen=True)
+class Part:
+    """With neither `rounds` nor `seconds`, a part goes on until its round returns False."""
+
+    round: Callable[[Rig, int, Random], bool | None]
+    rounds: int = 0
+    seconds: int = 0
+    config: Config = CHECKED
+    set_up: Callable[[Rig], None] = lambda rig: None
+
+    @property
+    def name(self) -> str:
+        return self.round.__name__.replace("_", "-")
+
+    def numbers(self, scale: float, first: int = 1) -> Iterator[int]:
+        """Below a scale of 1, a sweep leaves rounds out evenly."""
+        if self.rounds:
+            return iter(range(first, max(first, math.ceil(self.rounds * scale)) + 1))
+        if self.seconds:
+            end = time.monotonic() + self.seconds * scale
+            return itertools.takewhile(lambda number: number == first or time.monotonic() < end,
+                                       itertools.count(first))
+        return itertools.count(first, math.ceil(1 / scale))
+
+    def play(self, rig: Rig, number: int, seed: int) -> bool:
+        """Play one round, whose choices depend on no other. Return whether more can follow."""
+        try:
+            more = self.round(rig, number, Random(f"{seed} {self.name} {number}"))
+            rig.check()
+        except LabError as error:
+            error.add_note(f"to replay: make soak PARTS={self.name} "
+                           f"OPTIONS='--seed {seed} --first {number}'")
+            raise
+        return more is not False
+
+
+PARTS = {part.name: part for part in (
+    Part(removal.load, 100),
+    Part(removal.unbind, 100),
+    Part(fatal.fatal_error, 200),
+    Part(removal.sysfs_reset, 5),
+    Part(removal.suspend, 20),
+    Part(removal.pci_error, 20),
+    Part(removal.hot_removal, 5),
+    Part(removal.surprise_removal, 20),
+    Part(workloads.kill, 1000 // workloads.KILLS_PER_ROUND),
+    Part(workloads.regions, 10000 // workloads.REGIONS_PER_ROUND),
+    Part(workloads.exhaustion, 2),
+    Part(sweeps.probe_commands),
+    Part(sweeps.kernel_commands),
+    Part(sweeps.user_commands),
+    Part(sweeps.probe_allocations, set_up=sweeps.aim_at_the_driver),
+    Part(sweeps.kernel_allocations, set_up=sweeps.aim_at_the_driver),
+    Part(sweeps.user_allocations, set_up=sweeps.aim_at_the_driver),
+    Part(workloads.random_verbs, seconds=30 * 60),
+    Part(restart.kexec, 5),
+    Part(restart.shutdown, 2),
+    Part(fatal.deadlines, 5, config=PLAIN),
+    Part(restart.kdump, 1, config=PLAIN.but(kernel_args="crashkernel=320M")),
+)}
