@@ -6,6 +6,7 @@ from contextlib import contextmanager
 
 import pytest
 
+from .admin import port_file
 from .consumer import driver_messages, notes, play, play_counting, start
 from .setups import DEBUG, NEW, OTHER_CARDS, VARIANTS
 
@@ -36,11 +37,18 @@ def test_requests_on_a_dead_chip_are_flushed_once_and_draining_returns(cluster, 
 
 @pytest.mark.lab(full=[recovering(NEW), recovering(OTHER_CARDS)])
 def test_silent_firmware_costs_one_timeout_for_200_objects(cluster):
-    before = [node.counts()["fault.fired"] for node in cluster.nodes]
+    def unanswered_and_timed_out(node):
+        return (node.counts()["fault.fired"], int(port_file(node, "hw_counters/command_timeouts")))
+
+    # Otherwise the peer's reset takes the link down, and ib_core asks about it.
+    cluster.nodes[0].model("cable pull 1")
+    play(cluster, "rdma")
+    before = [unanswered_and_timed_out(node) for node in cluster.nodes]
     outlive_the_chip(cluster, "destroy_on_silent_firmware", count=200)
-    for node, fired in zip(cluster.nodes, before):
-        # Meanwhile ib_core may ask about the link, which the peer's reset takes down.
-        assert 1 <= node.counts()["fault.fired"] - fired <= 4
+    cluster.nodes[0].model("cable plug 1")
+
+    for node, (unanswered, timed_out) in zip(cluster.nodes, before):
+        assert unanswered_and_timed_out(node) == (unanswered + 1, timed_out + 1)
 
 
 @pytest.mark.lab(full=[VARIANTS.but(params="recovery_window=0", subnet=False)])

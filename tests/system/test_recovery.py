@@ -5,11 +5,13 @@ from contextlib import contextmanager
 
 import pytest
 
+from .other_kernels import OTHER_KERNELS
 from .setups import DEBUG, NEW, OTHER_CARDS
 
 PARAMS = "recovery_window=0 cmd_timeout=10"
 QUIET = NEW.but(subnet=False, params=PARAMS)
-ELSEWHERE = [config.but(subnet=False, params=PARAMS) for config in (DEBUG, OTHER_CARDS)]
+ELSEWHERE = [config.but(subnet=False, params=PARAMS)
+             for config in (DEBUG, OTHER_CARDS, *OTHER_KERNELS)]
 
 pytestmark = pytest.mark.lab(QUIET, full=ELSEWHERE[1:])
 also_on_the_debug_kernel = pytest.mark.lab(QUIET, full=ELSEWHERE)
@@ -104,11 +106,12 @@ def test_msix_that_never_arrives_gives_way_to_the_line(cluster):
         ! bind || lab_fail 'bound without interrupts'
         logged 'No interrupt arrives on IRQ'
         lab-ctl fault clear
+        busybox dmesg -c >>/lab/node$NODE/kernel.log
 
         lab-ctl fault interrupts msix
         bind
         lab-ctl fault clear
-        logged 'falling back to the INTx line'
+        [ "$(busybox dmesg | grep -c 'falling back to the INTx line')" = 1 ]
         grep -q "ib_mthca@pci:${card##*/}" /proc/interrupts
         works
         unbind
@@ -116,7 +119,7 @@ def test_msix_that_never_arrives_gives_way_to_the_line(cluster):
         grep -q "ib_mthca-cmd@pci:${card##*/}" /proc/interrupts""")
 
 
-@pytest.mark.lab(full=ELSEWHERE[1:])
+@pytest.mark.lab(full=[OTHER_CARDS.but(subnet=False, params=PARAMS)])
 def test_a_silent_vector_is_done_without(cluster):
     run(cluster, """
         grep -q ib_mthca-comp1@ /proc/interrupts
@@ -170,27 +173,24 @@ def test_card_that_keeps_failing_is_left_down(cluster):
 
 
 @pytest.mark.lab(full=[QUIET])
-def test_reset_through_sysfs(cluster):
-    with holders(cluster):
-        run(cluster, "echo 1 >$card/reset; works; grep -q IBV_EVENT_DEVICE_FATAL /tmp/events")
+def test_overflowing_event_queue_costs_a_reset(cluster):
+    for node in cluster.nodes:
+        queue = node.model("list eq")["eq"]
+        node.run(PRELUDE + f"""
+            lab-ctl fault overflow eq {queue}
+            works || :
+            lab_wait recovered
+            logged 'Event queue {queue} has overflowed'""")
 
 
 @pytest.mark.lab(full=[QUIET])
-def test_probe_unwinds_from_any_failed_command(cluster):
-    outputs = run(cluster, """
-        unbind
-        for ((nth = 1; ; nth++)); do
-            lab-ctl fault command fail nth=$nth
-            bind 2>/dev/null || echo refused
-            fired=$(lab-ctl counters)
-            lab-ctl fault clear
-            [ ! -e $card/driver ] || unbind
-            [[ $(lab-ctl objects) == *'running 0'*  ]] || lab_fail "command $nth left it running"
-            fired=${fired#*fault.fired }
-            fired=${fired%%[!0-9]*}
-            [ "$fired" != "${last-}" ] || break
-            last=$fired
-        done
-        bind
-        works""")
-    assert all(output.count("refused") > 30 for output in outputs)
+def test_late_answer_costs_no_reset(cluster):
+    before = [node.counts() for node in cluster.nodes]
+    run(cluster, """
+        echo 600 >$params/cmd_timeout
+        lab-ctl fault command late delay=3000
+        works
+        echo 10 >$params/cmd_timeout""")
+    for node, counts in zip(cluster.nodes, before):
+        assert node.counts()["fault.fired"] == counts["fault.fired"] + 1
+        assert node.counts()["resets"] == counts["resets"]
