@@ -94,7 +94,7 @@ def test_resource_details_match_the_chip(cluster):
 
         (buffer,) = (mr for mr in mrs if mr["mrlen"] == 20000)
         assert (buffer["hw_pd"], buffer["queues"]) == (int(chip["pd"]), 0)
-        assert "page_size" in buffer and buffer["mtt_segments"] == 1
+        assert buffer["page_size"] >= 4096 and buffer["mtt_segments"] == 1
         assert sum(mr["queues"] for mr in mrs) == 2
 
     for job in holders:
@@ -102,7 +102,6 @@ def test_resource_details_match_the_chip(cluster):
 
 
 def test_counters_and_trace_agree_with_the_chip(cluster, node0, node1):
-    play(cluster, "poll_empty_cq")  # Leaves the module loaded and the port with a LID.
     before = [statistics(node) for node in cluster.nodes]
     with counting(node0) as chip0, counting(node1) as chip1, tracing(cluster) as traces:
         notes = play(cluster, "solicited_and_signalled")
@@ -111,17 +110,21 @@ def test_counters_and_trace_agree_with_the_chip(cluster, node0, node1):
         def seen(event, pattern=""):
             return sum(name == event and bool(re.search(pattern, text)) for name, text in trace)
 
-        new = statistics(node)
+        # Management traffic may come at any time, so only the scenario's own QPs count exactly.
+        made = [re.search(r"modifier=(\w+)", text)[1] for _, text in trace if "RST2INIT" in text]
+        own = f"qp=({'|'.join(made)}) "
+        grown = {name: count - old[name] for name, count in statistics(node).items()
+                 if isinstance(count, int)}
+
         assert (seen("command", r"^RST2INIT_QP .* status=0x0 error=0 ns=[1-9]")
                 == chip["cmd.RST2INIT_QP"] > 0)
-        assert seen("command") == chip["cmd.TOTAL"] <= new["commands"] - old["commands"]
-        assert (seen("post_send", r"asked=\S*solicited") == seen("post_send", r"wqe=\S*solicited")
-                == chip["packets.solicited"] == noted["solicited"])
-        assert seen("post_recv") == seen("completion", " receive ") > 0
-        assert seen("arm", " solicited ") == seen("post_recv")
-        assert (seen("event", " completion ") == chip["eqe.completion"]
-                == new["completion_events"] - old["completion_events"])
-        assert seen("completion", "flushed") == new["flush_errors"] - old["flush_errors"] == 6
+        assert (seen("post_send", own + r".*asked=\S*solicited")
+                == seen("post_send", own + r".*wqe=\S*solicited") == noted["solicited"])
+        assert (seen("post_recv", own) == seen("completion", own + ".* receive ")
+                == seen("arm", " solicited ") > 0)
+        assert seen("completion", own + ".*flushed") == grown["flush_errors"] == 6
+        assert noted["solicited"] < seen("event", " completion ") <= grown["completion_events"]
+        assert len(made) < seen("command") <= grown["commands"]
 
 
 @pytest.mark.lab(full=[QUIET])
