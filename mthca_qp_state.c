@@ -277,6 +277,11 @@ int mthca_modify_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask,
 	if (bad)
 		return mthca_refuse(dev, -EINVAL, "%s is out of range", bad);
 
+	/* ib_mad asks for this after each failed MAD, and logs every refusal. */
+	if (mthca_failed(dev) && ibqp->qp_type == IB_QPT_GSI &&
+	    mask & IB_QP_CUR_STATE && attr->cur_qp_state == IB_QPS_SQE)
+		return 0;
+
 	guard(mutex)(&qp->lock);
 	err = mthca_qp_verify_state(dev, qp, attr, mask);
 	if (err)
