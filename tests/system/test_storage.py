@@ -1,141 +1,170 @@
 # SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-"""Storage protocols that need fast registration, with each family as the client."""
+"""The storage protocols that use fast registration, with each family as the client."""
 
-from contextlib import contextmanager
+import json
+import time
 
 import pytest
 
-from lab.srp import srp_disk
+from lab.agent import TIMEOUT
+from lab.storage import Iser, Nfs, Nvme, Srp
 
-from .setups import NEW
-
-FAST = NEW.but(params="fast_reg=1")
-
-pytestmark = pytest.mark.lab(FAST)
-
-DISK = "/tmp/disk"
-NVME_NAME = "nqn.2014-08.org.nvmexpress:uuid:00000000-0000-4000-8000-000000000001"
-ISCSI_NAME = "iqn.2003-01.org.linux-iscsi.lab:disk"
+from .acknowledged import BLOCK, Writer, reset_card
+from .admin import counting
+from .setups import DEBUG, NEW
 
 
-@contextmanager
-def nvme_disk(client, server):
-    server.run(f"""
-        modprobe -a loop nvmet nvmet_rdma
-        truncate -s 32M {DISK}
-        losetup /dev/loop0 {DISK}
-        cd /sys/kernel/config/nvmet
-        mkdir -p subsystems/{NVME_NAME}/namespaces/1 ports/1
-        echo 1 >subsystems/{NVME_NAME}/attr_allow_any_host
-        echo -n /dev/loop0 >subsystems/{NVME_NAME}/namespaces/1/device_path
-        echo 1 >subsystems/{NVME_NAME}/namespaces/1/enable
-        echo rdma >ports/1/addr_trtype
-        echo ipv4 >ports/1/addr_adrfam
-        echo 10.0.0.{server.number + 1} >ports/1/addr_traddr
-        echo 4420 >ports/1/addr_trsvcid
-        ln -s $PWD/subsystems/{NVME_NAME} ports/1/subsystems/""")
-    client.run(f"""
-        modprobe nvme_rdma
-        nvme connect --transport rdma --traddr 10.0.0.{server.number + 1} --trsvcid 4420 \\
-            --nqn {NVME_NAME} --queue-size 64 --keep-alive-tmo 120
-        lab_wait test -b /dev/nvme0n1""")
-    yield "/dev/nvme0n1"
-    client.run(f"nvme disconnect --nqn {NVME_NAME}; rmmod nvme_rdma")
-    server.run(f"""
-        cd /sys/kernel/config/nvmet
-        rm ports/1/subsystems/{NVME_NAME}
-        rmdir ports/1 subsystems/{NVME_NAME}/namespaces/1 subsystems/{NVME_NAME}
-        rmmod nvmet_rdma
-        losetup -d /dev/loop0
-        rm {DISK}""")
+def fast(config, params=""):
+    return config.but(params=f"fast_reg=1 recovery_window=0 {params}".strip())
 
 
-@contextmanager
-def nfs_file(client, server):
-    server.run("""
-        modprobe -a nfsd rpcrdma
-        mkdir -p /run/export
-        mount -t tmpfs export /run/export
-        mountpoint -q /proc/fs/nfsd || mount -t nfsd nfsd /proc/fs/nfsd
-        exportfs -o rw,fsid=0,insecure,no_root_squash 10.0.0.0/24:/run/export
-        setsid rpc.mountd --foreground --no-nfs-version 3 --no-udp --no-tcp &>/dev/null &
-        echo $! >/run/mountd.pid
-        rpc.nfsd --no-nfs-version 3 --grace-time 10 --lease-time 10 --rdma=20049 4""")
-    client.run(f"""
-        modprobe -a rpcrdma nfsv4
-        mount -t nfs -o vers=4.2,proto=rdma,port=20049 10.0.0.{server.number + 1}:/ /mnt""")
-    yield "/mnt/file"
-    client.run("umount /mnt; lab_wait rmmod rpcrdma")
-    server.run("""
-        rpc.nfsd 0
-        exportfs -ua
-        kill $(</run/mountd.pid)
-        lab_wait umount /run/export
-        lab_wait rmmod rpcrdma""")
+FAST = fast(NEW)
+STRICT = fast(DEBUG.but(iommu=True))
+
+TAGS = 256
+AREA = 128 << 20
+
+each_protocol = pytest.mark.parametrize("protocol", [Nvme, Nfs, Iser, Srp])
+each_client = pytest.mark.parametrize("client", [0, 1], ids=["mem-free", "tavor-mode"])
 
 
-@contextmanager
-def iser_disk(client, server):
-    address = f"10.0.0.{server.number + 1}"
-    store = "/sys/kernel/config/target/core/fileio_1/disk"
-    group = f"/sys/kernel/config/target/iscsi/{ISCSI_NAME}/tpgt_1"
-    server.run(f"""
-        modprobe -a target_core_file iscsi_target_mod ib_isert
-        mkdir -p {store} {group}/lun/lun_0 {group}/np/{address}:3260
-        echo fd_dev_name={DISK},fd_dev_size={32 << 20} >{store}/control
-        echo 1 >{store}/enable
-        cd {group}
-        ln -s {store} lun/lun_0/disk
-        echo 1 >np/{address}:3260/iser
-        echo 0 | tee attrib/authentication attrib/demo_mode_write_protect
-        echo 1 | tee attrib/generate_node_acls enable""")
-    node = f"iscsiadm --mode node --targetname {ISCSI_NAME} --portal {address}"
-    client.run(f"""
-        modprobe -a ib_iser sd_mod
-        echo InitiatorName={ISCSI_NAME}-client >/etc/iscsi/initiatorname.iscsi
-        setsid iscsid --foreground &>/dev/null &
-        echo $! >/run/iscsid.job
-        {node} --interface iser --op new
-        {node} --op update --name 'node.conn[0].timeo.noop_out_interval' --value 0
-        lab_wait {node} --login
-        lab_wait test -b /dev/sda""")
-    yield "/dev/sda"
-    client.run(f"{node} --logout; kill $(</run/iscsid.job); lab_wait rmmod ib_iser")
-    server.run(f"""
-        cd {group}
-        echo 0 >enable
-        rm lun/lun_0/disk
-        rmdir lun/lun_0 np/* {group} $(dirname {group}) {store} $(dirname {store})
-        rmmod ib_isert
-        rm {DISK}""")
+def ends(cluster, client):
+    return cluster.nodes[client], cluster.nodes[1 - client]
 
 
-def verify(node, path):
-    node.run(f"""fio --name=verify --filename={path} --size=4M --rw=randwrite --direct=1 \\
-        --bssplit=512/30:4k/40:12k/25:64k/4:1M/1 --ioengine=libaio --iodepth=32 --iomem_align=512 \\
-        --verify=crc32c --verify_fatal=1 --verify_state_save=0 --thread""")
+def verify(storage, small, large):
+    """Write so many blocks, mostly of up to 12 KiB, and as many of each larger size; check all."""
+    sizes = {"512/15:1536/10:4k/15:4608/50:12k/10": small, "64k/50:252k/50": 2 * large, "1M": large}
+    jobs = [f"--name=job --stonewall --bssplit={split} --number_ios={count}"
+            for split, count in sizes.items()]
+    job = storage.client.run(f"""fio --thread --filename={storage.path} --size=380M --direct=1 \\
+        --ioengine=libaio --iodepth=32 --rw=randwrite --iomem_align={512 + storage.alignment} \\
+        --verify=crc32c --verify_fatal=1 --verify_state_save=0 --output-format=json \\
+        --gtod_reduce=1 --disk_util=0 --iodepth_batch=16 --iodepth_batch_complete_min=16 \\
+        --iodepth_batch_complete_max=32 {" ".join(jobs)}""", timeout=3600)
+    done = [(result["write"]["total_ios"], result["read"]["total_ios"])
+            for result in json.loads(job.stdout)["jobs"]]
+    assert all(written >= asked and read > 0.9 * asked
+               for (written, read), asked in zip(done, sizes.values(), strict=True))
+    return sum(map(sum, done))
 
 
-@pytest.mark.parametrize("client_number", [0, 1], ids=["mem-free", "tavor-mode"])
-@pytest.mark.parametrize("storage", [
-    nvme_disk, *(pytest.param(storage, marks=pytest.mark.full)
-                 for storage in (srp_disk, nfs_file, iser_disk))])
-def test_data_survives_per_io_registration(cluster, storage, client_number):
-    client, server = cluster.nodes[client_number], cluster.nodes[1 - client_number]
-    with storage(client, server) as path:
-        before = client.counts()
-        verify(client, path)
-        after = client.counts()
-
-    assert after["wqe.nop"] > before["wqe.nop"] + 100
-    assert after["cmd.SYNC_TPT"] > before["cmd.SYNC_TPT"]
-    assert after["tpt.stale"] == before["tpt.stale"]
+@pytest.mark.lab(FAST)
+@each_client
+def test_nvme_disk_keeps_its_data(cluster, client):
+    with Nvme(*ends(cluster, client)) as storage, counting(storage.client) as grown:
+        verify(storage, 200, 2)
+    assert grown["wqe.nop"] > 400
+    assert grown["tpt.stale"] == 0
 
 
-@pytest.mark.full
-def test_nvme_target_needs_no_fast_registration(cluster, node0, node1):
-    node1.load_driver("new")
+@pytest.mark.lab(full=[FAST])
+@each_client
+def test_nvme_target_needs_no_fast_registration(cluster, client):
+    host, target = ends(cluster, client)
+    target.load_driver("new")
     cluster.start_subnet()
-    with nvme_disk(node0, node1) as path:
-        verify(node0, path)
-    assert node1.output("cat /sys/module/ib_mthca/parameters/fast_reg") == "N"
+    with Nvme(host, target) as storage:
+        verify(storage, 500, 2)
+    assert target.output("cat /sys/module/ib_mthca/parameters/fast_reg") == "N"
+
+
+def start_writing(storage, offset):
+    under_way = storage.client.counts()["wqe.nop"] + 400
+    writer = Writer(storage.client, storage.path, f"--offset={offset} --size={AREA} --do_verify=0")
+    deadline = time.monotonic() + TIMEOUT
+    while storage.client.counts()["wqe.nop"] < under_way:
+        assert writer.job.running and time.monotonic() < deadline, writer.job.stderr
+        time.sleep(0.02)
+    return writer
+
+
+def tags(node):
+    """The low byte of each region's key, which its consumer counts up at every use"""
+    regions = json.loads(node.output("rdma --json resource show mr"))
+    return {region["mrn"]: int(region["lkey"], 16) % TAGS for region in regions}
+
+
+def verify_until_keys_wrap(storage):
+    """Go on until there have been more registrations than the keys can have moved without."""
+    before, start = tags(storage.client), storage.client.counts()
+    for _ in range(4):
+        assert verify(storage, 6250, 2) >= 12500
+        steps = sum((tag - before[region]) % TAGS if region in before else TAGS - 1
+                    for region, tag in tags(storage.client).items())
+        now = storage.client.counts()
+        assert now["tpt.stale"] == start["tpt.stale"]
+        # A registration and its invalidation are a NOP each.
+        if (now["wqe.nop"] - start["wqe.nop"]) // 2 >= steps + TAGS:
+            return
+    pytest.fail("no region went through all its keys")
+
+
+def write_through_reset(cluster, storage, victim, offset):
+    writer = start_writing(storage, offset)
+    reset_card(victim, registers=victim is storage.client)
+    writer.interrupt()
+    cluster.start_subnet()
+    if victim is storage.server:
+        storage.restore_server()
+    offsets = writer.acknowledged()
+
+    storage.disconnect()
+    storage.connect()
+    assert 50 < len(offsets) < AREA // BLOCK
+    assert not writer.damaged(storage.path, offsets)
+
+
+@pytest.mark.lab(full=[FAST])
+@each_protocol
+@each_client
+def test_data_outlives_keys_and_resets(cluster, protocol, client):
+    with protocol(*ends(cluster, client)) as storage:
+        verify_until_keys_wrap(storage)
+        write_through_reset(cluster, storage, storage.client, 0)
+        write_through_reset(cluster, storage, storage.server, AREA)
+
+
+@pytest.mark.lab(full=[STRICT])
+@pytest.mark.parametrize("protocol, client", [(Nvme, 0), (Srp, 1), (Nfs, 1), (Iser, 0)])
+def test_data_survives_behind_an_iommu(cluster, protocol, client):
+    with protocol(*ends(cluster, client)) as storage:
+        verify(storage, 200, 1)
+        write_through_reset(cluster, storage, storage.client, 0)
+        write_through_reset(cluster, storage, storage.server, AREA)
+
+
+@pytest.mark.parametrize("node", [0, 1], ids=["mem-free", "tavor-mode"])
+@pytest.mark.lab(FAST, NEW)
+def test_srp_has_a_key_to_all_memory_only_without_fast_registration(cluster, node):
+    listing = cluster.nodes[node].output(
+        "modprobe ib_srp; rdma --json resource show pd; rmmod ib_srp")
+    [domain] = [pd for pd in json.loads(listing) if pd["comm"] == "ib_srp"]
+    assert ("unsafe_global_rkey" in domain) == ("fast_reg" not in cluster.config.params)
+
+
+@pytest.mark.lab(full=[FAST])
+@each_client
+def test_swapping_over_nvme_makes_progress(cluster, client):
+    with Nvme(*ends(cluster, client)) as storage, counting(storage.client) as grown:
+        written, read = storage.client.output(f"""
+            mkswap {storage.path} >/dev/null
+            swapon {storage.path}
+            mount -t tmpfs -o size=100% swapped /mnt
+            head -c 1M /dev/urandom >/tmp/block
+            fill() {{ for block in {{1..96}}; do echo $block; busybox cat /tmp/block; done; }}
+            fill | cksum
+
+            # Huge pages cannot be reclaimed. They take all but 48 MiB.
+            available=$(busybox awk '/MemAvailable/ {{ print $2 }}' /proc/meminfo)
+            echo $((available / 2048 - 24)) >/proc/sys/vm/nr_hugepages
+            fill >/mnt/file
+            cksum </mnt/file
+
+            echo 0 >/proc/sys/vm/nr_hugepages
+            umount /mnt
+            swapoff {storage.path}
+            rm /tmp/block""").splitlines()
+    assert written == read
+    assert grown["cmd.SYNC_TPT"] > 0
+    assert grown["wqe.nop"] > 1000

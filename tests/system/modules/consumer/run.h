@@ -61,6 +61,7 @@ struct scenario {
 
 #define SCENARIO(function) { #function, function }
 
+extern const struct scenario registration_scenarios[];
 extern const struct scenario arming_scenarios[], flag_scenarios[], transfer_scenarios[],
 	limit_scenarios[], purge_scenarios[], flush_scenarios[], resize_scenarios[],
 	management_scenarios[], sharing_scenarios[], drain_scenarios[], race_scenarios[],

@@ -36,6 +36,7 @@ struct session {
 };
 
 static const struct scenario *const scenario_tables[] = {
+	registration_scenarios,
 	arming_scenarios, flag_scenarios, transfer_scenarios, limit_scenarios, purge_scenarios,
 	flush_scenarios, resize_scenarios, management_scenarios, sharing_scenarios,
 	drain_scenarios, race_scenarios, teardown_scenarios, random_scenarios, soak_scenarios,

@@ -19,6 +19,7 @@
 #include "races.c"
 #include "random.c"
 #include "refusals.c"
+#include "registration.c"
 #include "resize.c"
 #include "shadow.c"
 #include "sharing.c"
