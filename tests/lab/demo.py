@@ -9,6 +9,7 @@ from .common import LabError, run_main
 from .config import Config
 from .node import Node
 from .srp import srp_disk, write_and_read_back
+from .storage import Nvme
 from .traffic import Checksums, pingpong, tcp_transfer
 
 MEBIBYTES = 16
@@ -29,6 +30,11 @@ def compare(sender: Node, receiver: Node, checksums: Checksums, verbs: tuple[str
         raise LabError("the data changed on the way")
 
 
+def use_disk(node: Node, disk: str) -> None:
+    show(node, node.output(f"lsblk --output NAME,SIZE,MODEL {disk}"))
+    compare(node, node, write_and_read_back(node, disk, MEBIBYTES), ("wrote", "read back"))
+
+
 def tour(cluster: Cluster) -> None:
     node0, node1 = cluster.nodes
 
@@ -46,8 +52,12 @@ def tour(cluster: Cluster) -> None:
 
     heading("SCSI over RDMA: node0 uses a disk of node1")
     with srp_disk(node0, node1) as disk:
-        show(node0, node0.output(f"lsblk --output NAME,SIZE,VENDOR,MODEL {disk}"))
-        compare(node0, node0, write_and_read_back(node0, disk, MEBIBYTES), ("wrote", "read back"))
+        use_disk(node0, disk)
+
+    if cluster.config.driver == "new":
+        heading("NVMe over Fabrics, which the stock driver cannot do: node1 uses a disk of node0")
+        with Nvme(node1, node0) as storage:
+            use_disk(node1, storage.path)
 
     heading("What the cards did")
     for node in cluster.nodes:
@@ -59,7 +69,8 @@ def tour(cluster: Cluster) -> None:
 def main() -> int:
     parser = argparse.ArgumentParser(prog="make demo", description=__doc__)
     parser.add_argument("--driver", default=Config.driver)
-    config = Config(driver=parser.parse_args().driver)
+    driver = parser.parse_args().driver
+    config = Config(driver=driver, params="fast_reg=1" if driver == "new" else "")
     cluster = Cluster(config)
     heading(f"Booting node0 with a Sinai and node1 with an Arbel in Tavor mode "
             f"(driver: {config.driver})")
