@@ -5,11 +5,12 @@ import time
 
 import pytest
 
+from .admin import interrupts
 from .consumer import behaving, notes, play, start
 from .setups import DEBUG, OTHER_CARDS, VARIANTS
 
 # With one CPU, lockdep and KASAN still see each order of locks and most interleavings.
-on_one_cpu_and_two = pytest.mark.lab(full=[DEBUG, OTHER_CARDS, OTHER_CARDS.but(kernel="debug")])
+on_one_cpu_and_two = pytest.mark.lab(DEBUG, full=[OTHER_CARDS, OTHER_CARDS.but(kernel="debug")])
 
 ERRORS = ("qp-fatal", "srq-error", "cq-error")
 
@@ -36,6 +37,13 @@ def test_eight_threads_build_qps_over_two_crossed_cqs(cluster):
 
 @on_one_cpu_and_two
 def test_no_handler_runs_after_its_object_is_destroyed(cluster):
+    # On one CPU, a command's interrupt would wait for the handler whatever the driver did.
+    for node in cluster.nodes:
+        for name, (irq, _) in interrupts(node).items():
+            cpu = cluster.config.cpus - 1 if "-async@" in name else 0
+            if "-comp" not in name:
+                node.run(f"echo {cpu} >/proc/irq/{irq}/smp_affinity_list")
+
     jobs = [start(node, "destroy_during_events", count=scaled(cluster, 6))
             for node in cluster.nodes]
     while running := [node for node, job in zip(cluster.nodes, jobs) if job.running]:
@@ -47,7 +55,7 @@ def test_no_handler_runs_after_its_object_is_destroyed(cluster):
         notes(job)
 
 
-@pytest.mark.lab(full=[DEBUG, OTHER_CARDS, VARIANTS])
+@pytest.mark.lab(DEBUG, full=[OTHER_CARDS, VARIANTS])
 def test_random_verbs_do_what_is_documented(cluster):
     count = scaled(cluster, 1000)
     for result in play(cluster, "random_verbs", count=count, seed=1):

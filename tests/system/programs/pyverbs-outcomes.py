@@ -5,8 +5,10 @@ The suite draws parameters at random, and skips a case whose draw the card canno
 Seeding each case by its name gives both drivers the same draws.
 """
 
+import gc
 import importlib
 import json
+import os
 import random
 import sys
 import unittest
@@ -24,6 +26,10 @@ class SeededResult(unittest.TestResult):
         super().startTest(test)
 
 
+# The cycle collector, which also runs at exit, closes a context before the objects in it.
+# pyverbs then uses the freed context, and now and then crashes.
+gc.disable()
+
 outcomes: dict[str, str] = {}
 importlib.import_module("args_parser").parser.parse_args()
 suite = unittest.defaultTestLoader.loadTestsFromModule(importlib.import_module("tests"))
@@ -33,4 +39,5 @@ for test, traceback in result.failures + result.errors:
     print(name(test), traceback, file=sys.stderr)
 outcomes |= {name(test): "skipped" for test, _ in result.skipped}
 outcomes |= {name(test): "failed" for test, _ in result.failures + result.errors}
-print(json.dumps(outcomes))
+print(json.dumps(outcomes), flush=True)
+os._exit(0)

@@ -5,8 +5,9 @@ import errno
 
 import pytest
 
-from ..setups import NEW
+from ..setups import DEBUG, NEW
 from .abi import COMMANDS, PAGE, RECORDS, File, RawContext
+from .constants import RC
 from .host import live_objects
 from .marks import everywhere_checked, not_stock
 from .puppet import refused
@@ -137,7 +138,7 @@ def check_unwritable_replies(puppets, rounds):
             raw.destroy(name, raw.create(name))
 
 
-@pytest.mark.lab(NEW)
+@pytest.mark.lab(NEW, full=[DEBUG])
 def test_unwritable_reply_keeps_nothing(puppets):
     check_unwritable_replies(puppets, 20)
 
@@ -164,7 +165,7 @@ def check_cq_churn(puppets, rounds):
         Holdings(puppet.node).assert_same(earlier, rounds)
 
 
-@pytest.mark.lab(NEW)
+@pytest.mark.lab(NEW, full=[DEBUG])
 def test_cq_churn_pins_and_maps_nothing_more(puppets):
     check_cq_churn(puppets, 100)
 
@@ -172,3 +173,38 @@ def test_cq_churn_pins_and_maps_nothing_more(puppets):
 @pytest.mark.lab(full=[NEW])
 def test_cq_churn_pins_and_maps_nothing_more_in_ten_thousand_rounds(puppets):
     check_cq_churn(puppets, 10000)
+
+
+@pytest.fixture
+def failing_allocations(cluster):
+    """Every allocation of a call with `starved` fails."""
+    def configure(probability, task_filter, spare_waiters):
+        cluster.run(f"""
+            for kind in failslab fail_page_alloc; do
+                cd /sys/kernel/debug/$kind
+                echo 0 >probability
+                echo {task_filter} >task-filter
+                echo {spare_waiters} >ignore-gfp-wait
+                echo 0 >verbose
+                echo -1 >times
+                echo {probability} >probability
+            done""")
+
+    configure(100, "Y", "N")
+    yield
+    configure(0, "N", "Y")
+
+
+@pytest.mark.lab(full=[DEBUG])
+def test_destroying_needs_no_memory(hosts, failing_allocations):
+    for host in hosts:
+        objects = live_objects(host.node)
+        srq = host.srq()
+        qp = host.qp(RC, srq=srq)
+        qp.aim(qp)
+        qp.climb()
+        with refused(errno.ENOMEM):
+            host.call("alloc_pd", id=host.puppet.new_id(), context=host.context, starved=1)
+        for resource in qp, srq, qp.send_cq, qp.recv_cq:
+            resource.destroy(starved=1)
+        assert live_objects(host.node) == objects

@@ -3,13 +3,15 @@
 
 import os
 
-from .marks import not_stock
+import pytest
+
+from ..setups import DEBUG, NEW, OTHER_CARDS
 from .random_verbs import RandomVerbs
 
 STEPS = 200
 
 
-@not_stock
+@pytest.mark.lab(DEBUG, full=[NEW, OTHER_CARDS])
 def test_random_verbs(near, near_number):
     seed = int(os.environ.get("VERBS_SEED", 1)) + near_number
     seconds = float(os.environ.get("VERBS_SECONDS", 0))

@@ -9,6 +9,7 @@
 #define WINDOW		16
 #define CHURN		4
 #define CHURNER		POSTERS
+#define SLOW_HANDLER_MS	100
 
 /* A request's id is its poster and its serial number there. */
 struct contest {
@@ -214,8 +215,8 @@ static void witness_event(struct ib_event *event, void *context)
 	struct witness *witness = context;
 
 	/* The destroyer starts on seeing the count, and must wait for this slow handler. */
-	atomic_inc(&witness->events);
-	mdelay(2);
+	if (atomic_inc_return(&witness->events) == 1)
+		mdelay(SLOW_HANDLER_MS);
 	if (READ_ONCE(witness->destroyed))
 		atomic_inc(witness->late_events);
 }
@@ -270,6 +271,8 @@ static void destroy_during_events(struct run *run)
 	atomic_t *late_events = allocate(run, sizeof(*late_events));
 	u32 round;
 
+	/* The test sends the events to the last CPU, where this could not overtake a handler. */
+	must(run, set_cpus_allowed_ptr(current, cpumask_of(0)));
 	for (round = 0; repeating(run, round / KINDS); round++) {
 		struct witness *witness = allocate(run, sizeof(*witness));
 		void *object;
