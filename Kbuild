@@ -31,4 +31,3 @@ endif
 
 mthca-root := $(src)
 include $(src)/Kbuild.flags
--include $(src)/Kbuild.local

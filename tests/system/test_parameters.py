@@ -110,7 +110,8 @@ def test_zero_sizes_become_the_defaults(cluster):
     assert [parameters(node) for node in cluster.nodes] == [DEFAULTS, DEFAULTS]
 
 
-@pytest.mark.lab(full=[NEW.but(params=f"log_mtts_per_seg={shift}") for shift in (1, 5)])
+@pytest.mark.lab(full=[NEW.but(params=f"log_mtts_per_seg={shift} num_mtt=65536")
+                       for shift in (1, 5)])
 def test_traffic_with_the_smallest_and_largest_segments(node0, node1):
     for job in pingpong(node0, node1, "rc", "--iters=4 --events --chk --size=1000000"):
         assert "4 iters in" in job.stdout and "invalid data" not in job.stdout
