@@ -108,6 +108,11 @@ def test_draining_a_connected_qp_returns(cluster):
 
 
 @on_this_driver
+def test_draining_a_datagram_qp_returns(cluster):
+    play(cluster, "drain_datagrams")
+
+
+@on_this_driver
 def test_draining_returns_on_firmware_that_needs_a_prompt(cluster):
     with behaving(cluster, error_receives="prompted", flush="doorbell"):
         play(cluster, "drain_connected")

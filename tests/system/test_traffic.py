@@ -9,10 +9,12 @@ from lab import demo
 from lab.srp import BACKING_FILE, srp_disk, write_and_read_back
 from lab.traffic import checksum, pingpong, tcp_transfer
 
+from .other_kernels import OTHER_KERNELS
 from .setups import DEBUG, NEW, NEW_AND_STOCK, OTHER_CARDS, STOCK, STOCK_AND_NEW
 
 pytestmark = pytest.mark.lab(NEW, NEW_AND_STOCK, STOCK, DEBUG,
-                             full=[STOCK_AND_NEW, OTHER_CARDS, OTHER_CARDS.but(driver="stock")])
+                             full=[STOCK_AND_NEW, OTHER_CARDS, OTHER_CARDS.but(driver="stock"),
+                                   *OTHER_KERNELS])
 
 ITERATIONS = 200
 MEBIBYTES = 2

@@ -91,7 +91,6 @@ static void drain(struct run *run, struct load *load)
 		await(run, atomic_read(&load->qp->last_wqe_events), "last-WQE event");
 }
 
-/* Not UD: ib_core drains with an RDMA write. */
 static void drain_connected(struct run *run)
 {
 	static const enum ib_poll_context contexts[] = {
@@ -106,6 +105,12 @@ static void drain_connected(struct run *run)
 	drain(run, make_load(run, IB_QPT_UC, IB_POLL_SOFTIRQ, NULL));
 	step(run, "SRQ");
 	drain(run, make_load(run, IB_QPT_RC, IB_POLL_SOFTIRQ, make_srq(run, 4, 1)));
+}
+
+/* ib_core drains with an RDMA write, which a UD QP takes at no other time. */
+static void drain_datagrams(struct run *run)
+{
+	drain(run, make_load(run, IB_QPT_UD, IB_POLL_SOFTIRQ, NULL));
 }
 
 static bool last_ones_completed(struct load *load)
@@ -149,6 +154,7 @@ static void drain_dead_chip(struct run *run)
 
 const struct scenario drain_scenarios[] = {
 	SCENARIO(drain_connected),
+	SCENARIO(drain_datagrams),
 	SCENARIO(drain_dead_chip),
 	{}
 };
