@@ -18,7 +18,6 @@ class Row:
     ours: float
     target: float | None  # the highest ratio that meets it
     note: str = ""
-    resolution: float = 0  # differences up to this are the measure's own
 
     @property
     def ratio(self) -> float | None:
@@ -28,7 +27,7 @@ class Row:
     def missed(self) -> bool:
         if self.target is None or self.stock is None:
             return False
-        return self.ours > self.target * self.stock + self.resolution
+        return self.ours > self.target * self.stock
 
 
 def side_by_side(stock: Figures, ours: Figures,

@@ -2,7 +2,6 @@
 """Creating and destroying objects, in a process and in the kernel."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 
 from lab import Cluster
 
@@ -11,9 +10,6 @@ from ..gauge import meter_cards
 from ..row import Figures, Row
 
 TITLE = "Creating and destroying"
-
-# Tables grow by whole pages: one more or less for each driver, shared by 256 objects
-BYTES_RESOLUTION = 32
 
 TARGETS = {
     **{f"{place}{kind}, {cost}": 1.0 for cost in ("instructions", "commands", "bytes")
@@ -31,5 +27,4 @@ def measure(cluster: Cluster, driver: str) -> Figures:
 
 
 def rows(bench: Bench) -> Iterator[Row]:
-    for row in bench.compare("objects", COUNTING, measure, TARGETS):
-        yield replace(row, resolution=BYTES_RESOLUTION) if row.name.endswith("bytes") else row
+    yield from bench.compare("objects", COUNTING, measure, TARGETS)
