@@ -164,7 +164,11 @@ static void refuse_transition(struct run *run, struct shadow_qp *qp)
 	} else {
 		mask |= spoil_attribute(run, qp, &attr);
 	}
-	result = ib_modify_qp(qp->real->ib, &attr, mask);
+	/* ib_core trusts the kernel's callers with the port, and indexes its own table by it. */
+	if (mask & IB_QP_PORT && !rdma_is_port_valid(run->device, attr.port_num))
+		result = run->device->ops.modify_qp(qp->real->ib, &attr, mask, NULL);
+	else
+		result = ib_modify_qp(qp->real->ib, &attr, mask);
 	require(run, result == error, "going to state %d with mask %#x gave %d", to, mask, result);
 }
 
