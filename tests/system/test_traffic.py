@@ -103,7 +103,7 @@ def test_unload_leaves_the_card_idle_and_reload_works(cluster, node0, node1):
         assert f"{ITERATIONS} iters in" in job.stdout
 
 
-@pytest.mark.lab(NEW)
+@pytest.mark.lab(NEW.but(params="fast_reg=1"))
 def test_demo(cluster, capsys):
     demo.tour(cluster)
 
@@ -112,4 +112,4 @@ def test_demo(cluster, capsys):
     assert "MT25208 (MT23108 compat mode)" in shown
     assert "3 received" in shown
     sums = re.findall(r"MD5 (\w{32})", shown)
-    assert len(sums) == 4 and sums[0] == sums[1] != sums[2] == sums[3]
+    assert len(set(sums)) == 3 and sums[::2] == sums[1::2]
