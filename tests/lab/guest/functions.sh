@@ -41,7 +41,7 @@ lab_pci() {
 	local device found=()
 
 	for device in /sys/bus/pci/devices/*; do
-		! lab_holds "$device/vendor" 0x15b3 || found+=("$device")
+		! lab_holds "$device/vendor" '0x@(15b3|1867)' || found+=("$device")
 	done
 	echo "${found[${1:-0}]:?node$NODE has no card ${1:-0}}"
 }
