@@ -84,3 +84,22 @@ def smp_set(node, route, request, *, check=True, m_key=0):
 def sweep_now(manager):
     """OpenSM rereads its files too. Without a switch to warn it, it would sweep every 10 s."""
     manager.run("kill -HUP $(</run/lab/opensm0.pid)")
+
+
+@contextmanager
+def marked_tasks_get_no_memory(cluster):
+    def configure(probability, filtered, spared):
+        cluster.run(f"""cd /sys/kernel/debug
+            echo 0 >fail_page_alloc/min-order
+            for allocator in failslab fail_page_alloc; do
+                echo 0 >$allocator/probability
+                echo {filtered} >$allocator/task-filter
+                echo {spared} >$allocator/ignore-gfp-wait
+                echo 0 >$allocator/verbose
+                echo -1 >$allocator/times
+                echo {probability} >$allocator/probability
+            done""")
+
+    configure(100, filtered="Y", spared="N")
+    yield
+    configure(0, filtered="N", spared="Y")

@@ -2,11 +2,10 @@
 """A kernel consumer on a chip that fails, or on a machine that is out of memory."""
 
 import time
-from contextlib import contextmanager
 
 import pytest
 
-from .admin import port_file
+from .admin import marked_tasks_get_no_memory, port_file
 from .consumer import driver_messages, notes, play, play_counting, start
 from .setups import DEBUG, NEW, OTHER_CARDS, VARIANTS
 
@@ -71,25 +70,6 @@ def test_a_silent_card_does_not_hold_up_another(node1):
     pytest.param(name, marks=pytest.mark.full) for name in ("2RST_QP", "HW2SW_SRQ", "HW2SW_MPT"))])
 def test_a_chip_that_refuses_to_release_is_stopped_before_memory_is_freed(cluster, command):
     outlive_the_chip(cluster, "destroy_refused", variant=command)
-
-
-@contextmanager
-def marked_tasks_get_no_memory(cluster):
-    def configure(probability, filtered, spared):
-        cluster.run(f"""cd /sys/kernel/debug
-            echo 0 >fail_page_alloc/min-order
-            for allocator in failslab fail_page_alloc; do
-                echo 0 >$allocator/probability
-                echo {filtered} >$allocator/task-filter
-                echo {spared} >$allocator/ignore-gfp-wait
-                echo 0 >$allocator/verbose
-                echo -1 >$allocator/times
-                echo {probability} >$allocator/probability
-            done""")
-
-    configure(100, filtered="Y", spared="N")
-    yield
-    configure(0, filtered="N", spared="Y")
 
 
 @pytest.mark.lab(full=[recovering(DEBUG)])

@@ -5,6 +5,7 @@ import errno
 
 import pytest
 
+from ..admin import marked_tasks_get_no_memory
 from ..setups import DEBUG, NEW
 from .abi import COMMANDS, PAGE, RECORDS, File, RawContext
 from .constants import RC
@@ -178,21 +179,8 @@ def test_cq_churn_pins_and_maps_nothing_more_in_ten_thousand_rounds(puppets):
 @pytest.fixture
 def failing_allocations(cluster):
     """Every allocation of a call with `starved` fails."""
-    def configure(probability, task_filter, spare_waiters):
-        cluster.run(f"""
-            for kind in failslab fail_page_alloc; do
-                cd /sys/kernel/debug/$kind
-                echo 0 >probability
-                echo {task_filter} >task-filter
-                echo {spare_waiters} >ignore-gfp-wait
-                echo 0 >verbose
-                echo -1 >times
-                echo {probability} >probability
-            done""")
-
-    configure(100, "Y", "N")
-    yield
-    configure(0, "N", "Y")
+    with marked_tasks_get_no_memory(cluster):
+        yield
 
 
 @pytest.mark.lab(full=[DEBUG])
