@@ -75,9 +75,21 @@ void mthca_qp_reset(struct mthca_qp *qp)
 	WRITE_ONCE(qp->last_wqe_reported, false);
 }
 
+static u32 mthca_recvs_posted(struct mthca_qp *qp)
+{
+	u32 head;
+
+	/* The lock sees off a poster who has yet to notice a new state. */
+	spin_lock_irq(&qp->rq.lock);
+	head = qp->rq.head;
+	spin_unlock_irq(&qp->rq.lock);
+	return head;
+}
+
 /* Succeeds on a failed chip too, for the sake of ib_drain_qp(). */
 static int mthca_qp_to_error(struct mthca_dev *dev, struct mthca_qp *qp)
 {
+	u32 posted = mthca_recvs_posted(qp);
 	int err;
 
 	mthca_qp_close_port(dev, qp);
@@ -88,6 +100,8 @@ static int mthca_qp_to_error(struct mthca_dev *dev, struct mthca_qp *qp)
 	mthca_qp_set_state(qp, IB_QPS_ERR);
 	if (mthca_failed(dev))
 		mthca_flush_kick(dev);
+	else if (dev->memfree && mthca_recvs_posted(qp) != posted)
+		queue_work(dev->card->work_queue, &qp->prompter);
 	return 0;
 }
 

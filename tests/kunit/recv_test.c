@@ -268,6 +268,30 @@ static void purged_completions_return_their_srq_slots(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, post_shared(srq, 1, 0), -ENOMEM);
 }
 
+static struct {
+	struct ib_qp *qp;
+	unsigned int flushes;
+} failing;
+
+static void post_behind_the_flush(const struct fake_command *command)
+{
+	if (command->opcode == CMD_2ERR && !failing.flushes++)
+		WARN_ON(ib_post_recv(failing.qp, recv_list(1, 0), NULL));
+}
+
+/* In Tavor mode its doorbell tells the chip. */
+static void a_receive_that_races_the_move_to_err_is_flushed_too(struct kunit *test)
+{
+	struct test_qp *qp = make_golden_qp(test, IB_QPT_RC);
+
+	failing.qp = qp->ib;
+	failing.flushes = 0;
+	fake->replies.during = post_behind_the_flush;
+	move_qp(test, qp, IB_QPS_ERR);
+	flush_workqueue(fake->card.work_queue);
+	KUNIT_EXPECT_EQ(test, failing.flushes, BY_FAMILY(1, 2));
+}
+
 static struct kunit_case recv_cases[] = {
 	ON_FAMILIES(golden_vector_d),
 	ON_FAMILIES(a_short_list_ends_where_a_full_one_was),
@@ -279,6 +303,7 @@ static struct kunit_case recv_cases[] = {
 	ON_FAMILIES(golden_srq),
 	ON_FAMILIES(srq_slots_return_in_the_order_of_completion),
 	ON_FAMILIES(purged_completions_return_their_srq_slots),
+	ON_FAMILIES(a_receive_that_races_the_move_to_err_is_flushed_too),
 	{}
 };
 
