@@ -215,8 +215,12 @@ static int mthca_cmd_await(struct mthca_dev *dev, struct mthca_cmd *cmd,
 	if (err)
 		return err;
 
-	if (!wait_for_completion_timeout(&slot->done, timeout))
-		mthca_cmd_timed_out(dev, cmd);
+	if (!wait_for_completion_timeout(&slot->done, timeout)) {
+		/* A short time-out ends before the health watch would do this. */
+		mthca_irq_rescue(dev, true);
+		if (!completion_done(&slot->done))
+			mthca_cmd_timed_out(dev, cmd);
+	}
 	if (mthca_failed(dev))
 		return -EIO;
 

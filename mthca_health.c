@@ -28,6 +28,17 @@ static const char *mthca_error_name(u32 first_word)
 							 "unknown error";
 }
 
+static void mthca_log_error_buffer(struct mthca_dev *dev)
+{
+	char prefix[64];
+
+	snprintf(prefix, sizeof(prefix), MTHCA_NAME " %s: error buffer: ",
+		 pci_name(dev->pdev));
+	print_hex_dump(KERN_ERR, prefix, DUMP_PREFIX_OFFSET, 32, sizeof(u32),
+		       dev->failure.words, dev->failure.word_count * sizeof(u32),
+		       false);
+}
+
 static void mthca_health_check(struct mthca_dev *dev)
 {
 	/* Pairs with mthca_query_firmware(); 0 until the buffer is known. */
@@ -51,9 +62,7 @@ static void mthca_health_check(struct mthca_dev *dev)
 	dev->failure.word_count = count;
 	mthca_fail(dev, "Catastrophic error detected: %s",
 		   mthca_error_name(words[0]));
-	print_hex_dump(KERN_ERR, MTHCA_NAME ": error buffer: ",
-		       DUMP_PREFIX_OFFSET, 32, sizeof(u32), words,
-		       count * sizeof(u32), false);
+	mthca_log_error_buffer(dev);
 }
 
 static void mthca_halt(struct mthca_dev *dev)
@@ -100,7 +109,7 @@ static void mthca_health_watch(struct work_struct *work)
 		mthca_halt(dev);
 		return;
 	}
-	mthca_irq_rescue(dev);
+	mthca_irq_rescue(dev, false);
 	queue_delayed_work(dev->card->health_queue, &dev->health,
 			   MTHCA_HEALTH_PERIOD);
 }

@@ -135,8 +135,8 @@ static void mthca_irq_stand_in(struct mthca_dev *dev, struct mthca_eq *eq)
 	mthca_count(dev, MTHCA_COUNT_LOST_INTERRUPTS);
 }
 
-/* Serves each EQ whose first event has waited since the last call. */
-void mthca_irq_rescue(struct mthca_dev *dev)
+/* Serves each EQ whose first event has waited since the last call, or @at_once. */
+void mthca_irq_rescue(struct mthca_dev *dev, bool at_once)
 {
 	struct mthca_events *events = &dev->events;
 
@@ -147,7 +147,7 @@ void mthca_irq_rescue(struct mthca_dev *dev)
 
 		if (!mthca_eq_peek(eq))
 			continue;
-		if (eq->stuck_at == consumer)
+		if (at_once || eq->stuck_at == consumer)
 			mthca_irq_stand_in(dev, eq);
 		eq->stuck_at = consumer;
 	}
@@ -227,7 +227,7 @@ static int mthca_irq_use_line(struct mthca_dev *dev)
 	int err = pin < MTHCA_PINS ? mthca_irq_allocate(dev, 0) : -ENODEV;
 
 	if (err) {
-		mthca_err(dev, "The card has neither working MSI-X nor an INTx line\n");
+		mthca_err(dev, "The card has neither working MSI-X nor an INTx line; check msi_x and the platform's interrupt routing\n");
 		return err;
 	}
 

@@ -36,7 +36,7 @@ static int mthca_reserve(struct pci_dev *pdev, int bar, u64 offset, u64 size)
 					     pci_resource_start(pdev, bar) + offset,
 					     size, MTHCA_NAME))
 		return 0;
-	dev_err(&pdev->dev, "BAR %d is in use by another driver\n", bar);
+	dev_err(&pdev->dev, "BAR %d is in use by another driver; /proc/iomem names it\n", bar);
 	return -EBUSY;
 }
 

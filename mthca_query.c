@@ -249,12 +249,12 @@ static int mthca_check_limits(struct mthca_dev *dev)
 		return mthca_absurd(dev, "work requests without room for data");
 
 	if (!(limits->page_sizes & PAGE_SIZE)) {
-		mthca_err(dev, "The card's smallest page, %u bytes, exceeds the kernel's\n",
+		mthca_err(dev, "The card's smallest page, %u bytes, exceeds the kernel's; use a kernel with larger pages\n",
 			  -limits->page_sizes);
 		return -ENODEV;
 	}
 	if (uar_area > bar_size) {
-		mthca_err(dev, "BAR 2 has %llu KiB, but firmware needs %llu for doorbells\n",
+		mthca_err(dev, "BAR 2 has %llu KiB, but firmware needs %llu for doorbells; check the platform's PCI settings, or boot with pci=realloc\n",
 			  bar_size / SZ_1K, uar_area / SZ_1K);
 		return -ENODEV;
 	}

@@ -86,7 +86,7 @@ int mthca_reset_begin(struct mthca_card *card, struct mthca_reset *reset)
 {
 	if (!mthca_pci_reachable(card->pdev)) {
 		dev_err(&card->pdev->dev,
-			"Cannot reset the card, which does not answer on the bus\n");
+			"Cannot reset the card, which does not answer on the bus; check that it is seated and has power\n");
 		return -ENODEV;
 	}
 

@@ -83,6 +83,6 @@ void mthca_async_event(struct mthca_eq *eq, const struct mthca_hw_eqe *eqe);
 int mthca_irq_up(struct mthca_dev *dev);
 void mthca_irq_down(struct mthca_dev *dev);
 void mthca_irq_disconnect(struct mthca_dev *dev);
-void mthca_irq_rescue(struct mthca_dev *dev);
+void mthca_irq_rescue(struct mthca_dev *dev, bool at_once);
 
 #endif

@@ -184,6 +184,19 @@ static void an_event_command_times_out(struct kunit *test)
 	expect_failure(test, "no answer to NOP within 1 s");
 }
 
+static void an_answer_without_its_interrupt_is_no_time_out(struct kunit *test)
+{
+	start(test, true);
+	/* As if the watch, which also stands in for interrupts, came too late */
+	cancel_delayed_work_sync(&the_dev()->health);
+	mthca_params.cmd_timeout = 1;
+	fake->replies.mute = true;
+	KUNIT_EXPECT_EQ(test, mthca_run(the_dev(), NOP), 0);
+	fake->replies.mute = false;
+	KUNIT_EXPECT_EQ(test, counter(MTHCA_COUNT_LOST_INTERRUPTS), 1);
+	KUNIT_EXPECT_EQ(test, counter(MTHCA_COUNT_FAILURES), 0);
+}
+
 static void a_busy_register_is_left_alone(struct kunit *test)
 {
 	start(test, true);
@@ -207,6 +220,7 @@ static struct kunit_case command_cases[] = {
 	ON_SINAI(answers_find_their_commands_by_token),
 	ON_TAVOR(a_polled_command_times_out),
 	ON_SINAI(an_event_command_times_out),
+	ON_SINAI(an_answer_without_its_interrupt_is_no_time_out),
 	ON_TAVOR(a_busy_register_is_left_alone),
 	ON_FAMILIES(a_register_of_all_ones_means_no_card),
 	{}

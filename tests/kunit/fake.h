@@ -83,6 +83,7 @@ struct fake_replies {
 	u16 refused;			/* this opcode gets @status */
 	u8 status;
 	u16 ignored;			/* and this one no answer at all */
+	bool mute;			/* answers raise no interrupt */
 	void (*during)(const struct fake_command *command);
 };
 

@@ -287,7 +287,7 @@ static void run(const u32 *words)
 		answer = fake_add_event(fake->command_eq, 0x0a, command->token, status) + 4;
 	fake_put(answer, 0, upper_32_bits(result));
 	fake_put(answer, 4, lower_32_bits(result));
-	if (command->by_event)
+	if (command->by_event && !fake->replies.mute)
 		fake_fire(fake->command_eq);
 }
 

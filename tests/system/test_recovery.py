@@ -62,6 +62,7 @@ def test_catastrophic_error_is_survived_while_a_process_holds_the_card(cluster, 
             lab-ctl fault catastrophic {firmware} type=5
             lab_wait recovered
             logged 'Catastrophic error detected: internal parity error'
+            logged "ib_mthca ${{card##*/}}: error buffer: 00000000: 05"
             [ "$(counter recoveries)" = $((before + 1)) ]
             lab_wait grep -q IBV_EVENT_DEVICE_FATAL /tmp/events""")
 
