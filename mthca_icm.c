@@ -7,7 +7,7 @@
 #include "dev.h"
 #include "hw/setup.h"
 
-#define MTHCA_CHUNK_SIZE	SZ_256K
+#define MTHCA_CHUNK_SIZE	SZ_128K
 /* Firmware's own areas are rounded up to this, for blocks of useful size. */
 #define MTHCA_LOAN_ALIGN	SZ_64K
 #define MTHCA_MAX_LOAN		SZ_256M
@@ -63,7 +63,7 @@ int mthca_icm_lend(struct mthca_dev *dev, struct mthca_buf *buf, u64 pages,
 	int err;
 
 	if (!pages || pages > MTHCA_MAX_LOAN / MTHCA_PAGE_SIZE) {
-		mthca_err(dev, "Firmware asks for %llu pages, outside 1 to %lu\n",
+		mthca_err(dev, "Firmware asks for %llu pages, outside 1 to %lu; its flash image may be damaged\n",
 			  pages, MTHCA_MAX_LOAN / MTHCA_PAGE_SIZE);
 		return -EPROTO;
 	}

@@ -13,7 +13,7 @@
  * owner are about. So a table walks through this many indexes before it goes
  * back to the lowest free one, and changes the spare high bits when it does.
  */
-#define MTHCA_TABLE_ROUND	1024
+#define MTHCA_TABLE_ROUND	512
 
 int mthca_pool_init(struct mthca_pool *pool, u32 reserved, u32 size)
 {

@@ -134,7 +134,7 @@ static void a_run_larger_than_the_table_is_refused(struct kunit *test)
 
 static void a_chunk_stays_mapped_while_its_only_entry_comes_and_goes(struct kunit *test)
 {
-	const u32 edge = SZ_256K / 256;
+	const u32 edge = SZ_128K / 256;
 
 	mthca_params.sizes.num_qp = 4 * edge;
 	fixture_start(test);
