@@ -55,6 +55,20 @@
 #include "../../mthca_verbs.c"
 #include "../../mthca_wq.c"
 
+#include "backlog.h"
+
+/* As if an unused send queue had completed so many requests */
+void driver_age_backlog(struct ib_qp *ibqp, unsigned int requests)
+{
+	struct mthca_qp *qp = to_mthca_qp(ibqp);
+
+	qp->sq.head = requests;
+	qp->sq.tail = requests;
+	qp->backlog->applied = requests;
+	qp->backlog->announced = requests;
+	qp->backlog->posted = requests;
+}
+
 /* Sizes without rings, which for many vectors would take long to make */
 void driver_size_eqs(struct mthca_events *events, u32 cqs)
 {

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 /* Fast registration in software: hardware reference, chapter 06, sections 7 and 8. */
 
+#include "backlog.h"
 #include "fixture.h"
 
 #define FIRST_PAGE	0x12340000
@@ -131,6 +132,19 @@ static void an_invalidation_is_reported_only_after_a_sync(struct kunit *test)
 	expect_completion(test, 1, 2, IB_WC_LOCAL_INV);
 }
 
+static void what_follows_an_unsignalled_invalidation_waits_too(struct kunit *test)
+{
+	struct ib_send_wr send = { .opcode = IB_WR_SEND, .send_flags = IB_SEND_SIGNALED };
+	struct ib_send_wr invalidate = { .next = &send, .opcode = IB_WR_LOCAL_INV,
+					 .ex.invalidate_rkey = mr->rkey };
+
+	register_quietly(test);
+	KUNIT_ASSERT_EQ(test, post(&invalidate), 0);
+	KUNIT_EXPECT_EQ(test, at_sync.count, 1);
+	KUNIT_EXPECT_FALSE(test, at_sync.rung);
+	EXPECT_DOORBELLS(test, SEND_DOORBELL, "%s ......01", BY_FAMILY("00000140", "02000100"));
+}
+
 static void a_key_is_used_again_only_after_a_sync(struct kunit *test)
 {
 	register_quietly(test);
@@ -163,6 +177,27 @@ static void an_invalidation_waits_for_sends_that_use_the_key(struct kunit *test)
 	expect_completion(test, 2, 2, IB_WC_LOCAL_INV);
 }
 
+static void an_invalidation_passes_sends_that_use_another_key(struct kunit *test)
+{
+	struct ib_sge sge = { .length = 8, .lkey = mr->lkey + 0x100 };
+	struct ib_send_wr send = { .opcode = IB_WR_SEND, .sg_list = &sge, .num_sge = 1 };
+
+	register_quietly(test);
+	KUNIT_ASSERT_EQ(test, post(&send), 0);
+	KUNIT_ASSERT_EQ(test, post_invalidate(mr->rkey, IB_SEND_SIGNALED), 0);
+	KUNIT_EXPECT_EQ(test, at_sync.count, 1);
+	KUNIT_EXPECT_EQ(test, at_sync.status, 0xf0);
+}
+
+static void nothing_waits_where_the_request_count_wraps(struct kunit *test)
+{
+	driver_age_backlog(qp->ib, U32_MAX);
+	register_quietly(test);
+	KUNIT_ASSERT_EQ(test, post_invalidate(mr->rkey, IB_SEND_SIGNALED), 0);
+	KUNIT_EXPECT_EQ(test, at_sync.count, 1);
+	expect_completion(test, 1, 2, IB_WC_LOCAL_INV);
+}
+
 static void bad_requests_change_nothing(struct kunit *test)
 {
 	__be32 before[16];
@@ -181,8 +216,11 @@ static void bad_requests_change_nothing(struct kunit *test)
 static struct kunit_case fast_reg_cases[] = {
 	ON_FAMILIES(registering_writes_the_tables_and_posts_a_nop),
 	ON_FAMILIES(an_invalidation_is_reported_only_after_a_sync),
+	ON_FAMILIES(what_follows_an_unsignalled_invalidation_waits_too),
 	ON_FAMILIES(a_key_is_used_again_only_after_a_sync),
 	ON_FAMILIES(an_invalidation_waits_for_sends_that_use_the_key),
+	ON_FAMILIES(an_invalidation_passes_sends_that_use_another_key),
+	ON_FAMILIES(nothing_waits_where_the_request_count_wraps),
 	ON_FAMILIES(bad_requests_change_nothing),
 	{}
 };
