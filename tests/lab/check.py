@@ -1,8 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-"""Run pytest twice at once: on the tests that boot the debug kernel, and on the rest.
-
-Either half alone leaves a core idle for much of its time.
-"""
+"""Run pytest on three shares of the tests at once, since one alone leaves a core idle."""
 
 import re
 import subprocess
@@ -17,14 +14,17 @@ from .common import CHECKOUT, run_main, say
 
 CLOSING_LINE = re.compile(r"(\d+) passed, (\d+) failed, (\d+) skipped\n")
 
+# By their markers. The first reports as it goes, and the others after it.
+LANES = ["not debug_kernel and not lengthy", "debug_kernel", "lengthy and not debug_kernel"]
 
-class Half(NamedTuple):
+
+class Lane(NamedTuple):
     status: int
     counts: tuple[int, ...]
     withheld: str = ""
 
 
-def run_half(markers: str, arguments: Sequence[str], live: bool) -> Half:
+def run_lane(markers: str, arguments: Sequence[str], live: bool) -> Lane:
     command = ["pytest", "-c", str(CHECKOUT / "tests/pytest.ini"), "-m", markers, *arguments]
     counts: tuple[int, ...] = (0, 0, 0)
     withheld = ""
@@ -37,11 +37,11 @@ def run_half(markers: str, arguments: Sequence[str], live: bool) -> Half:
                 print(line, end="", flush=True)
             else:
                 withheld += line
-    return Half(process.returncode, counts, withheld)
+    return Lane(process.returncode, counts, withheld)
 
 
 def verdict(statuses: Sequence[int]) -> int:
-    """One half may have nothing to run, but not both."""
+    """A lane may have nothing to run, but not all of them."""
     ran = [status for status in statuses if status != pytest.ExitCode.NO_TESTS_COLLECTED]
     return 0 if ran and not any(ran) else 1
 
@@ -49,17 +49,19 @@ def verdict(statuses: Sequence[int]) -> int:
 def main() -> int:
     markers, *arguments = sys.argv[1:]
     with ThreadPoolExecutor() as pool:
-        slow = pool.submit(run_half, f"({markers}) and debug_kernel", arguments, live=False)
-        rest = run_half(f"({markers}) and not debug_kernel", arguments, live=True)
-        if not slow.done():
-            say("waiting for the tests on the debug kernel")
-    halves = (rest, slow.result())
+        running = [pool.submit(run_lane, f"({markers}) and {lane}", arguments, lane == LANES[0])
+                   for lane in LANES]
+        running[0].result()
+        if not all(lane.done() for lane in running):
+            say("waiting for the tests that run aside")
+    lanes = [lane.result() for lane in running]
 
-    if halves[1].status != pytest.ExitCode.NO_TESTS_COLLECTED:
-        print(halves[1].withheld, end="")
-    passed, failed, skipped = map(sum, zip(*(half.counts for half in halves)))
+    for lane in lanes:
+        if lane.status != pytest.ExitCode.NO_TESTS_COLLECTED:
+            print(lane.withheld, end="")
+    passed, failed, skipped = map(sum, zip(*(lane.counts for lane in lanes)))
     print(f"{passed} passed, {failed} failed, {skipped} skipped")
-    return verdict([half.status for half in halves])
+    return verdict([lane.status for lane in lanes])
 
 
 if __name__ == "__main__":

@@ -55,6 +55,11 @@ def _configure(root):
     shutil.copy(Path(__file__).with_name("lab-agent"), root / "usr/local/sbin")
 
 
+class AsBooted(Cluster):
+    def prepare(self, config):
+        """The driver is whichever the guest has loaded."""
+
+
 class Server:
     """It has a card of each family, cabled to each other, and ib_mthca in its initramfs."""
 
@@ -86,7 +91,7 @@ class Server:
                         "systemd.unit=lab-agent.service systemd.default_timeout_start_sec=600",
             qemu_args=("-initrd", str(self.initramfs),
                        "-drive", f"file={self.disk},format=raw,if=virtio,cache=unsafe"))
-        with Cluster(config) as cluster, cluster.explaining():
+        with AsBooted(config) as cluster, cluster.explaining():
             (node,) = cluster.nodes
             yield node
             node.run(f"cp /boot/initrd.img-$(uname -r) {self.initramfs}; sync")

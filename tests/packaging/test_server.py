@@ -10,7 +10,7 @@ from lab.common import CHECKOUT
 
 from .server import Server
 
-pytestmark = pytest.mark.full
+pytestmark = [pytest.mark.full, pytest.mark.lengthy]
 
 # An emulator takes many times as long over the usual build, which the linters do.
 QUICK = "export MTHCA_ONE_UNIT=1 KCFLAGS=-g0"

@@ -28,7 +28,7 @@ ADDEND = 0x10203040_50607080
 SWAP = 0x8899AABB_CCDDEEFF
 IMMEDIATE = 0xA1B2C3D4
 
-pytestmark = pytest.mark.full
+pytestmark = [pytest.mark.full, pytest.mark.lengthy]
 
 
 @pytest.fixture(params=[0, 1], ids=["mem-free", "tavor-mode"])
