@@ -52,7 +52,14 @@ void counting_stop(void)
 /* Differences hold between counting_start() and counting_stop(). */
 long instructions(void)
 {
-	return __rdtsc() - read_spins() * INSTRUCTIONS_PER_SPIN;
+	long before, cycles;
+
+	/* The spinner may get a turn between the two readings. */
+	do {
+		before = read_spins();
+		cycles = __rdtsc();
+	} while (read_spins() != before);
+	return cycles - before * INSTRUCTIONS_PER_SPIN;
 }
 
 static int ascending(const void *a, const void *b)

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 /* Creating and destroying QPs, CQs and regions: among few, among many, and at a chunk's edge. */
 
+#include <limits.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
@@ -139,12 +140,12 @@ struct cost {
 /*
  * Destroys one object and creates another. The model, unlike a card, can answer
  * a command before its caller has gone to sleep; such rounds do not count.
+ * The least of the others is free of timer ticks.
  */
 static struct cost cost_of_replacing(struct population *all)
 {
 	long commands = model_count("counters", "cmd.TOTAL");
-	long costs[ROUNDS], sleeps[ROUNDS];
-	int kept = 0;
+	long costs[ROUNDS], sleeps[ROUNDS], least = LONG_MAX;
 
 	model_set("command-delay=1");
 	counting_start();
@@ -160,11 +161,11 @@ static struct cost cost_of_replacing(struct population *all)
 	commands = model_count("counters", "cmd.TOTAL") - commands;
 
 	for (int round = 0; round < ROUNDS; round++)
-		if (sleeps[round] >= commands / ROUNDS)
-			costs[kept++] = costs[round];
-	if (!kept)
+		if (sleeps[round] >= commands / ROUNDS && costs[round] < least)
+			least = costs[round];
+	if (least == LONG_MAX)
 		errx(1, "no round slept for each of its commands; the host is too busy");
-	return (struct cost){ median(costs, kept), (double)commands / ROUNDS };
+	return (struct cost){ least, (double)commands / ROUNDS };
 }
 
 /* Context memory comes in chunks far larger than this population's share. */

@@ -66,12 +66,16 @@ static void check_translation(struct ibv_mr *mr)
 /* The part of a registration that is ib_core's, under any driver */
 static long cost_of_pinning(char *memory)
 {
-	long start = instructions(), cost;
+	long costs[ROUNDS];
 
-	need(!ioctl(module_file(), KERNEL_OBJECTS_PIN, memory));
-	cost = instructions() - start;
-	need(!ioctl(module_file(), KERNEL_OBJECTS_PIN, 0));
-	return cost;
+	for (int round = 0; round < ROUNDS; round++) {
+		long start = instructions();
+
+		need(!ioctl(module_file(), KERNEL_OBJECTS_PIN, memory));
+		costs[round] = instructions() - start;
+		need(!ioctl(module_file(), KERNEL_OBJECTS_PIN, 0));
+	}
+	return median(costs, ROUNDS);
 }
 
 static void measure_region(const char *pages, char *memory)
