@@ -55,6 +55,7 @@ int mthca_mtt_begin(struct mthca_dev *dev, struct mthca_mtt *mtt, u64 entries,
 		    struct mthca_mtt_writer *writer)
 {
 	int err = mthca_mtt_alloc(dev, mtt, entries);
+	size_t size;
 
 	if (err)
 		return err;
@@ -65,8 +66,9 @@ int mthca_mtt_begin(struct mthca_dev *dev, struct mthca_mtt *mtt, u64 entries,
 		.capacity = min_t(u64, ALIGN(entries, 2),
 				  MTHCA_WRITE_MTT_ENTRIES),
 	};
-	writer->batch = kmalloc(struct_size(writer->batch, entries,
-					    writer->capacity), GFP_KERNEL);
+	size = struct_size(writer->batch, entries, writer->capacity);
+	writer->batch = size > sizeof(writer->small_batch) ?
+			kmalloc(size, GFP_KERNEL) : (void *)writer->small_batch;
 	if (!writer->batch) {
 		mthca_mtt_free(dev, mtt);
 		return -ENOMEM;
@@ -110,7 +112,8 @@ int mthca_mtt_end(struct mthca_mtt *mtt, struct mthca_mtt_writer *writer)
 {
 	if (writer->count)
 		mthca_mtt_flush(writer);
-	kfree(writer->batch);
+	if (writer->batch != (void *)writer->small_batch)
+		kfree(writer->batch);
 	if (writer->error)
 		mthca_mtt_free(writer->dev, mtt);
 	return writer->error;

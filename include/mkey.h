@@ -43,6 +43,7 @@ struct mthca_mtt_writer {
 	u32 capacity;
 	u32 count;
 	int error;
+	__be64 small_batch[10];		/* spares most queues an allocation */
 };
 
 int mthca_mtt_alloc(struct mthca_dev *dev, struct mthca_mtt *mtt, u64 entries);

@@ -85,24 +85,31 @@ static void physical_regions_get_exactly_their_rights(struct kunit *test)
 	}
 }
 
-/* More than two mailboxes of entries, and an odd number */
-static void check_translation(struct kunit *test)
+static void check_run(struct kunit *test, u32 pages)
 {
 	u64 table = mthca_area(the_dev(), MTHCA_AREA_MTT)->base, offset;
 	struct mthca_mtt_writer writer;
 	struct mthca_mtt mtt;
 
 	fixture_forget();
-	KUNIT_ASSERT_EQ(test, mthca_mtt_begin(the_dev(), &mtt, 1021, &writer), 0);
-	for (u64 page = 0; page < 1021; page++)
+	KUNIT_ASSERT_EQ(test, mthca_mtt_begin(the_dev(), &mtt, pages, &writer), 0);
+	for (u64 page = 0; page < pages; page++)
 		mthca_mtt_add(&writer, 0xabc00000000 + (page << 12));
 	KUNIT_ASSERT_EQ(test, mthca_mtt_end(&mtt, &writer), 0);
 
 	offset = mthca_mtt_offset(the_dev(), &mtt);
 	KUNIT_EXPECT_GE(test, offset, BY_FAMILY(16 * 64, 16 * 8));
-	for (u32 page = 0; page < 1021; page++)
+	for (u32 page = 0; page < pages; page++)
 		EXPECT_WORDS(test, fake_table(table + offset + 8 * page), "00000ABC %05X001", page);
 	mthca_mtt_free(the_dev(), &mtt);
+}
+
+/* Runs around the small batch's size, and an odd one of more than two mailboxes */
+static void check_translation(struct kunit *test)
+{
+	for (u32 pages = 7; pages <= 9; pages++)
+		check_run(test, pages);
+	check_run(test, 1021);
 }
 
 static void pages_are_written_without_a_command(struct kunit *test)
