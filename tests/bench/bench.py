@@ -21,7 +21,7 @@ Measure = Callable[[Cluster, str], Figures]
 
 
 def activate_ports(node: Node) -> None:
-    """Give card K the LID K + 1: OpenSM does not get past its start under COUNTING."""
+    """Give card K the LID K + 1: OpenSM's sweeps would add to the counts."""
     node.run("""
         for step in lid arm active; do
             for slot in 0 1; do

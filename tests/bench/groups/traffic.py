@@ -41,7 +41,7 @@ def run_once(cluster: Cluster, driver: str) -> dict[str, float]:
     cluster.prepare(cluster.config.but(driver=f"stock,{driver}"))
     node = cluster.nodes[1]
     with cluster.explaining():
-        tcp = count_and_time(node, "tcp 10.0.0.1", 51)
+        tcp = count_and_time(node, "tcp 10.0.0.1", 301)
         reads = count_and_time(node, f"reads {node.output('lab-srp login')}", 301)
         node.run("lab-srp logout")
     cluster.check()

@@ -5,6 +5,7 @@
 #include <glob.h>
 #include <pthread.h>
 #include <sys/ioctl.h>
+#include <sys/resource.h>
 #include <unistd.h>
 #include <x86intrin.h>
 
@@ -60,6 +61,14 @@ long instructions(void)
 		cycles = __rdtsc();
 	} while (read_spins() != before);
 	return cycles - before * INSTRUCTIONS_PER_SPIN;
+}
+
+long sleeps_so_far(void)
+{
+	struct rusage usage;
+
+	need(!getrusage(RUSAGE_THREAD, &usage));
+	return usage.ru_nvcsw;
 }
 
 static int ascending(const void *a, const void *b)

@@ -6,6 +6,7 @@
 #define USAGE									\
 	"usage: meter memory\n"							\
 	"       meter objects|edges|growth|regions|capacity DEVICE CARD\n"	\
+	"       meter queued DISK CARD DEPTH READS\n"				\
 	"       meter tcp ADDRESS ROUNDS count|plain\n"				\
 	"       meter reads DISK ROUNDS count|plain"
 
@@ -31,6 +32,12 @@ int main(int argc, char **argv)
 	setvbuf(stdout, output, _IOFBF, sizeof(output));
 	if (argc == 2 && !strcmp(argv[1], "memory")) {
 		printf("%ld bytes\n", kernel_memory());
+		return 0;
+	}
+
+	if (argc == 6 && !strcmp(argv[1], "queued")) {
+		card.number = argv[3];
+		measure_queued(argv[2], atoi(argv[4]), atoi(argv[5]));
 		return 0;
 	}
 

@@ -29,6 +29,7 @@
 void counting_start(void);
 void counting_stop(void);
 long instructions(void);
+long sleeps_so_far(void);
 long median(long *values, int count);
 long kernel_memory(void);
 void model_set(const char *assignment);
@@ -58,5 +59,6 @@ void measure_regions(void);
 void measure_capacity(void);
 void measure_tcp(const char *address, int rounds);
 void measure_reads(const char *disk, int rounds);
+void measure_queued(const char *disk, int depth, int reads);
 
 #endif

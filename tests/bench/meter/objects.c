@@ -4,7 +4,7 @@
 #include <limits.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
-#include <sys/resource.h>
+#include <unistd.h>
 
 #include "meter.h"
 
@@ -53,12 +53,24 @@ static int destroy_cq(void *cq)
 	return ibv_destroy_cq(cq);
 }
 
+/* One page over and over: what a region costs depends on how many of its pages are neighbours. */
+static char *map_scattered(void)
+{
+	char *memory = map_pages(REGION_SIZE, MADV_NOHUGEPAGE);
+	int file = memfd_create("page", 0);
+
+	need(file >= 0 && !ftruncate(file, PAGE));
+	for (char *page = memory; page < memory + REGION_SIZE; page += PAGE)
+		need(mmap(page, PAGE, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED, file, 0) == page);
+	return memory;
+}
+
 static void *create_mr(long slot)
 {
 	static char *memory;
 
 	if (!memory)
-		memory = map_pages(REGION_SIZE, MADV_NOHUGEPAGE);
+		memory = map_scattered();
 	return ibv_reg_mr(card.pd, memory, REGION_SIZE, IBV_ACCESS_LOCAL_WRITE);
 }
 
@@ -122,14 +134,6 @@ static void replace(struct population *all, int slot)
 {
 	need(!all->kind->destroy(all->objects[slot]));
 	all->objects[slot] = need(all->kind->create(slot));
-}
-
-static long sleeps_so_far(void)
-{
-	struct rusage usage;
-
-	need(!getrusage(RUSAGE_THREAD, &usage));
-	return usage.ru_nvcsw;
 }
 
 struct cost {

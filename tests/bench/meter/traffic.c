@@ -37,20 +37,24 @@ void measure_tcp(const char *address, int rounds)
 	printf("%ld instructions\n", median(costs, rounds) / (2 * MESSAGE / KIB));
 }
 
+/* An emulated disk can answer before its reader has gone to sleep; such reads do not count. */
 void measure_reads(const char *disk, int rounds)
 {
 	long *costs = need(calloc(rounds, sizeof(*costs)));
 	char *data = map_pages(PAGE, MADV_NOHUGEPAGE);
-	int file = open(disk, O_RDONLY | O_DIRECT);
+	int file = open(disk, O_RDONLY | O_DIRECT), kept = 0;
 	long blocks = lseek(file, 0, SEEK_END) / PAGE;
 
 	need(file >= 0 && blocks > 0);
 	for (int round = 0; round < rounds; round++) {
-		long block = round % blocks, start = instructions();
+		long block = round % blocks, slept = sleeps_so_far(), start = instructions();
 
 		need(pread(file, data, PAGE, block * PAGE) == PAGE);
-		costs[round] = instructions() - start;
+		costs[kept] = instructions() - start;
+		kept += sleeps_so_far() > slept;
 		need(data[PAGE - 1] == '\n' && atol(data) == block);
 	}
-	printf("%ld instructions\n", median(costs, rounds));
+	if (!kept)
+		errx(1, "no read slept; the host is too busy");
+	printf("%ld instructions\n", median(costs, kept));
 }
