@@ -16,6 +16,8 @@ REFUSED = 3
 # How a scenario in the kernel may end after a fault: not in a time-out, or with wrong data.
 FAIR_END = re.compile(r"is -\d+, not 0|process_mad|no (coherent )?memory|device was removed")
 MODULE_AREA = (0xffffffffa0000000, 0xffffffffff000000)
+# Stack frames from the fault to a caller
+THROUGH_KVMALLOC, THROUGH_DMA_ALLOC, WHOLE_STACK = 6, 8, 32
 
 
 def _judge(rig: Rig, jobs: Sequence[Job], strikes: Sequence[int]) -> bool:
@@ -50,23 +52,30 @@ def _fail_allocation(rig: Rig, script: str) -> bool:
     return _judge(rig, jobs, [figures(job)["struck"] for job in jobs])
 
 
-def aim_at_the_driver(rig: Rig) -> None:
-    """Count allocations under a module's code, except the thousands of registering a device."""
-    symbols = [line.split() for line in (rig.node.kernel.kdir / "System.map").open()]
-    start = next(int(words[0], 16) for words in symbols if words[2] == "ib_register_device")
-    end = min(address for words in symbols if (address := int(words[0], 16)) > start)
+def _aim(rig: Rig, callers: tuple[int, int], slab_depth: int, page_depth: int) -> None:
+    """Count the allocations that have one of `callers` among so many of their nearest frames."""
     rig.node.run(f"""cd /sys/kernel/debug
         echo 0 >fail_page_alloc/min-order
         echo N >fail_page_alloc/ignore-gfp-highmem
         echo N >fail_page_alloc/ignore-gfp-wait
         echo N >failslab/ignore-gfp-wait
+        echo {slab_depth} >failslab/stacktrace-depth
+        echo {page_depth} >fail_page_alloc/stacktrace-depth
         for kind in failslab fail_page_alloc fail_usercopy; do
             echo 0 >$kind/verbose
-            echo {MODULE_AREA[0]} >$kind/require-start
-            echo {MODULE_AREA[1]} >$kind/require-end
-            echo {start} >$kind/reject-start
-            echo {end} >$kind/reject-end
+            echo {callers[0]} >$kind/require-start
+            echo {callers[1]} >$kind/require-end
         done""")
+
+
+def aim_at_verbs(rig: Rig) -> None:
+    _aim(rig, MODULE_AREA, WHOLE_STACK, WHOLE_STACK)
+
+
+def aim_at_probe(rig: Rig) -> None:
+    """Only what the driver asks for: ACPI, sysfs and the IOMMU make thousands more."""
+    _, size, *_, start, _ = rig.node.output("grep '^ib_mthca ' /proc/modules").split()
+    _aim(rig, (int(start, 16), int(start, 16) + int(size)), THROUGH_DMA_ALLOC, THROUGH_KVMALLOC)
 
 
 def probe_commands(rig: Rig, number: int, random: Random) -> bool:
