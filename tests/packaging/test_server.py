@@ -2,11 +2,8 @@
 """Installing, rebooting and going back, as Documentation/installing.md says to."""
 
 import shutil
-import subprocess
 
 import pytest
-
-from lab.common import CHECKOUT
 
 from .server import Server
 
@@ -78,17 +75,7 @@ def use_and_remove(server, commands):
                            "-maxdepth 1 -name 'mthca*'") == ""
 
 
-def publish(origin):
-    """A repository of today's files, so that the test also covers what is not committed."""
-    subprocess.run(["git", "init", "--quiet", "--bare", origin], check=True)
-    git = ["git", f"--git-dir={origin}", f"--work-tree={CHECKOUT}",
-           "-c", "user.name=lab", "-c", "user.email="]
-    subprocess.run([*git, "add", "--all"], check=True, cwd=CHECKOUT)
-    subprocess.run([*git, "commit", "--quiet", "--message=Snapshot"], check=True)
-    return f"file://{origin}"
-
-
-def test_the_package_and_then_a_clone(server, deb):
+def test_the_package_and_then_a_clone(server, deb, origin):
     install(server, f"""
         apt-get -y install {shutil.copy(deb, server.directory)}
         [ "$(modinfo -F signer ib_mthca)" ] && [ -s /var/lib/dkms/mok.pub ] || lab_fail unsigned""")
@@ -96,7 +83,7 @@ def test_the_package_and_then_a_clone(server, deb):
 
     install(server, f"""
         git config --global safe.directory '*'
-        git clone {publish(server.directory / "origin.git")} /root/ib_mthca
+        git clone file://{shutil.copytree(origin, server.directory / "origin.git")} /root/ib_mthca
         cd /root/ib_mthca
         make
         make install""")
