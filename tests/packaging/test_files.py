@@ -40,6 +40,13 @@ def test_package_and_driver_have_one_version(deb, source):
     assert source.name == f"mthca-{version}"
 
 
+@pytest.mark.parametrize("script", ["postinst", "prerm"])
+def test_the_packages_scripts_give_dkms_its_version(unpacked, source, script):
+    text = (unpacked / "DEBIAN" / script).read_text()
+    versions = re.findall(r"mthca (?:-v )?([@\d][\w.@]*)", text)
+    assert {f"mthca-{version}" for version in versions} == {source.name}
+
+
 def test_package_holds_all_of_the_drivers_sources(source):
     def names(root):
         return {path.relative_to(root) for pattern in ("mthca_*.c", "include/**/*.h")

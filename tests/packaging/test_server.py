@@ -75,12 +75,14 @@ def use_and_remove(server, commands):
                            "-maxdepth 1 -name 'mthca*'") == ""
 
 
-def test_the_package_and_then_a_clone(server, deb, origin):
+def test_the_package(server, deb):
     install(server, f"""
         apt-get -y install {shutil.copy(deb, server.directory)}
         [ "$(modinfo -F signer ib_mthca)" ] && [ -s /var/lib/dkms/mok.pub ] || lab_fail unsigned""")
     use_and_remove(server, "apt-get -y remove mthca-dkms")
 
+
+def test_a_clone(server, origin):
     install(server, f"""
         git config --global safe.directory '*'
         git clone file://{shutil.copytree(origin, server.directory / "origin.git")} /root/ib_mthca
