@@ -64,7 +64,12 @@ class Bench(ExitStack):
         return figures
 
     def compare(self, name: str, config: Config, measure: Measure,
-                targets: Mapping[str, float | None]) -> Iterator[Row]:
+                targets: Mapping[str, float | None], new_guests: bool = False) -> Iterator[Row]:
         """Measure both drivers, and yield a row for each family and each name in `targets`."""
-        stock, ours = (self.figures(name, config, measure, driver) for driver in ("stock", "new"))
-        return side_by_side(stock, ours, targets)
+        def of(driver: str) -> Figures:
+            if new_guests:
+                self.close()
+                self._cluster = None
+            return self.figures(name, config, measure, driver)
+
+        return side_by_side(of("stock"), of("new"), targets)

@@ -31,4 +31,5 @@ def measure(cluster: Cluster, driver: str) -> Figures:
 
 
 def rows(bench: Bench) -> Iterator[Row]:
-    return bench.compare("regions", COUNTING, measure, TARGETS)
+    # Pinning is cheaper for huge pages that follow each other, as they do only in a new guest.
+    return bench.compare("regions", COUNTING, measure, TARGETS, new_guests=True)
