@@ -27,9 +27,9 @@ def test_one_command_serves_all_invalidations(cluster):
     assert [commands for _, commands in results] == [1, 1]
 
 
-@pytest.mark.lab(full=[FAST, fast(NEW, "num_mpt=524288")])
+@pytest.mark.lab(full=[FAST, fast(NEW, "num_mpt=262144")])
 def test_tavor_mode_has_the_regions_that_its_log_names(cluster, node1):
-    limit = 2047 if "num_mpt" in cluster.config.params else 511
+    limit = 1023 if "num_mpt" in cluster.config.params else 511
     assert notes(start(node1, "regions_run_out", count=3000)) == {"regions": limit}
     log = log_since_load(node1)
     assert f"Fast registration in software, for up to {limit} regions" in log

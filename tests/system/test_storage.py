@@ -153,12 +153,13 @@ def test_swapping_over_nvme_makes_progress(cluster, client):
             swapon {storage.path}
             mount -t tmpfs -o size=100% swapped /mnt
             head -c 1M /dev/urandom >/tmp/block
-            fill() {{ for block in {{1..96}}; do echo $block; busybox cat /tmp/block; done; }}
-            fill | cksum
+            available() {{ busybox awk '/MemAvailable/ {{ print int($2 / 1024) }}' /proc/meminfo; }}
 
-            # Huge pages cannot be reclaimed. They take all but 48 MiB.
-            available=$(busybox awk '/MemAvailable/ {{ print $2 }}' /proc/meminfo)
-            echo $((available / 2048 - 24)) >/proc/sys/vm/nr_hugepages
+            # Huge pages cannot be reclaimed. They take all but 48 MiB, unless memory is fragmented.
+            echo $(($(available) / 2 - 24)) >/proc/sys/vm/nr_hugepages
+            blocks=$(seq $(($(available) + 64)))
+            fill() {{ for block in $blocks; do echo $block; busybox cat /tmp/block; done; }}
+            fill | cksum
             fill >/mnt/file
             cksum </mnt/file
 
