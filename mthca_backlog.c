@@ -184,6 +184,13 @@ bool mthca_backlog_complete(struct mthca_qp *qp, u32 slot, u32 span,
 	return signalled;
 }
 
+bool mthca_backlog_unsignalled_change(const struct mthca_qp *qp, u32 slot)
+{
+	const struct mthca_note *note = &qp->backlog->notes[slot];
+
+	return mthca_changes_key(note->opcode) && !note->signalled;
+}
+
 static int mthca_build_key_change(struct mthca_qp *qp,
 				  const struct ib_send_wr *wr,
 				  struct mthca_note *note)

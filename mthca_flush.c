@@ -5,7 +5,7 @@
  * and a work item raises the events that the chip would have.
  */
 
-#include "qp.h"
+#include "fast_reg.h"
 #include "trace.h"
 
 /*
@@ -19,6 +19,16 @@ static enum ib_wc_status mthca_flush_status(const struct mthca_wq *wq)
 	       IB_WC_GENERAL_ERR : IB_WC_WR_FLUSH_ERR;
 }
 
+/*
+ * An unsignalled key change ends as if it had succeeded. ib_srp frees the ids
+ * of those before its last poll, and would call through freed memory.
+ */
+static bool mthca_flush_silent(const struct mthca_wq *wq, u32 slot)
+{
+	return wq == &wq->qp->sq && wq->qp->backlog &&
+	       mthca_backlog_unsignalled_change(wq->qp, slot);
+}
+
 struct ib_wc *mthca_flush_poll(struct mthca_cq *cq, struct ib_wc *wc,
 			       const struct ib_wc *end)
 {
@@ -29,10 +39,15 @@ struct ib_wc *mthca_flush_poll(struct mthca_cq *cq, struct ib_wc *wc,
 		/* Pairs with the posters, who store a request's id first. */
 		u32 head = smp_load_acquire(&wq->head);
 
-		for (; wc < end && wq->tail != head; wc++) {
+		while (wc < end && wq->tail != head) {
+			u32 slot = wq->oldest % wq->shape.depth;
+			bool silent = mthca_flush_silent(wq, slot);
+			u64 wr_id = mthca_wq_retire(wq, slot, 1);
+
+			if (silent)
+				continue;
 			*wc = (struct ib_wc){
-				.wr_id = mthca_wq_retire(wq, wq->oldest %
-							 wq->shape.depth, 1),
+				.wr_id = wr_id,
 				.status = mthca_flush_status(wq),
 				.opcode = wq == &wq->qp->sq ? IB_WC_SEND :
 							      IB_WC_RECV,
@@ -41,6 +56,7 @@ struct ib_wc *mthca_flush_poll(struct mthca_cq *cq, struct ib_wc *wc,
 			mthca_count(to_mthca(cq->ib.device),
 				    MTHCA_COUNT_FLUSH_ERRORS);
 			trace_mthca_completion(cq, wc);
+			wc++;
 		}
 	}
 	return wc;

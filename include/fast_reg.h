@@ -50,6 +50,7 @@ void mthca_backlog_destroy(struct mthca_qp *qp);
 void mthca_backlog_wake(struct mthca_qp *qp);
 bool mthca_backlog_complete(struct mthca_qp *qp, u32 slot, u32 span,
 			    enum ib_wc_opcode opcode, struct ib_wc *wc);
+bool mthca_backlog_unsignalled_change(const struct mthca_qp *qp, u32 slot);
 int mthca_fast_reg_post_send(struct ib_qp *ibqp, const struct ib_send_wr *wr,
 			     const struct ib_send_wr **bad_wr);
 

@@ -213,6 +213,19 @@ static void bad_requests_change_nothing(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, memcmp(before, fake_mpt(mr->rkey), sizeof(before)), 0);
 }
 
+static void a_halt_flushes_all_but_unsignalled_key_changes(struct kunit *test)
+{
+	register_quietly(test);
+	KUNIT_ASSERT_EQ(test, post(&(struct ib_send_wr){ .wr_id = 3, .opcode = IB_WR_SEND }), 0);
+	KUNIT_ASSERT_EQ(test, post_invalidate(mr->rkey, IB_SEND_SIGNALED), 0);
+	fixture_halt();
+	KUNIT_ASSERT_EQ(test, post_invalidate(mr->rkey, 0), 0);
+
+	KUNIT_EXPECT_STREQ(test, drain(qp->cq), "3!5 2!5");
+	KUNIT_EXPECT_EQ(test, ib_req_notify_cq(qp->cq->ib, IB_CQ_NEXT_COMP |
+					       IB_CQ_REPORT_MISSED_EVENTS), 0);
+}
+
 static struct kunit_case fast_reg_cases[] = {
 	ON_FAMILIES(registering_writes_the_tables_and_posts_a_nop),
 	ON_FAMILIES(an_invalidation_is_reported_only_after_a_sync),
@@ -222,6 +235,7 @@ static struct kunit_case fast_reg_cases[] = {
 	ON_FAMILIES(an_invalidation_passes_sends_that_use_another_key),
 	ON_FAMILIES(nothing_waits_where_the_request_count_wraps),
 	ON_FAMILIES(bad_requests_change_nothing),
+	ON_FAMILIES(a_halt_flushes_all_but_unsignalled_key_changes),
 	{}
 };
 
