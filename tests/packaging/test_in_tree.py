@@ -19,11 +19,12 @@ def test_the_kernels_own_tool_runs_every_case(origin, tmp_path):
     subprocess.run(["git", "clone", "--quiet", origin, tmp_path / "clone"], check=True)
 
     # A private mount, because other tests build from the same source.
-    run = subprocess.run(["unshare", "--mount", "sh", "-ec", f"""
+    script = f"""
         mount --bind "$0/clone" {PLACE}
         MAKEFLAGS= tools/testing/kunit/kunit.py run --arch=x86_64 --kunitconfig={PLACE} \\
-            --build_dir="$0/objects" --timeout=3600""", tmp_path],
-        cwd=kernel_source(), text=True, stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
+            --build_dir="$0/objects" --timeout=3600"""
+    run = subprocess.run(["unshare", "--mount", "sh", "-ec", script, tmp_path], cwd=kernel_source(),
+                         text=True, stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
 
     assert run.returncode == 0, run.stdout
     assert "warning:" not in run.stdout

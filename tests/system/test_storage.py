@@ -19,7 +19,17 @@ def fast(config, params=""):
 
 
 FAST = fast(NEW)
-STRICT = fast(DEBUG.but(iommu=True))
+# Tracking spreads small objects out: DMA debugging objects to NVMe's replies sharing cache lines.
+STRICT = fast(DEBUG.but(iommu=True, kernel_args="slab_debug=U,kmalloc-16"))
+
+# What Linux 6.12's targets do with any card. A report ends lock checking, so these two run last.
+TARGETS_OWN_WARNINGS = {
+    # nvmet_config_sem against rdma_cm's handler_mutex
+    Nvme: ["possible circular locking"],
+    # isert syncs a descriptor before mapping it; session_lock against tpg_state_lock
+    Iser: [r"sync DMA memory it has not allocated \[device address=0x0+\]", r" check_sync\+",
+           "possible irq lock inversion"],
+}
 
 TAGS = 256
 AREA = 128 << 20
@@ -127,12 +137,16 @@ def test_data_outlives_keys_and_resets(cluster, protocol, client):
 
 
 @pytest.mark.lab(full=[STRICT])
-@pytest.mark.parametrize("protocol, client", [(Nvme, 0), (Srp, 1), (Nfs, 1), (Iser, 0)])
+@pytest.mark.parametrize("protocol, client", [(Srp, 1), (Nfs, 1), (Nvme, 0), (Iser, 0)])
 def test_data_survives_behind_an_iommu(cluster, protocol, client):
     with protocol(*ends(cluster, client)) as storage:
         verify(storage, 200, 1)
         write_through_reset(cluster, storage, storage.client, 0)
         write_through_reset(cluster, storage, storage.server, AREA)
+
+    assert not storage.client.new_complaints()
+    assert "[ib_mthca]" not in storage.server.console.read_text(errors="replace")
+    cluster.check(allow_log=TARGETS_OWN_WARNINGS.get(protocol, ()))
 
 
 @pytest.mark.parametrize("node", [0, 1], ids=["mem-free", "tavor-mode"])
