@@ -5,6 +5,7 @@
 
 void mthca_numbers_down(struct mthca_dev *dev)
 {
+	dev->card->qp_generation = dev->qps.generation + 1;
 	mthca_table_destroy(&dev->srqs);
 	mthca_table_destroy(&dev->cqs);
 	mthca_table_destroy(&dev->qps);
@@ -37,6 +38,9 @@ int mthca_numbers_up(struct mthca_dev *dev)
 		mthca_numbers_down(dev);
 		return -ENOMEM;
 	}
+
+	/* Peers still have the old QPs' connections, and refuse their numbers. */
+	dev->qps.generation = dev->card->qp_generation % dev->qps.generations;
 	return 0;
 }
 

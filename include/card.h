@@ -63,6 +63,7 @@ struct mthca_card {
 	bool wanted;			/* it should be up */
 	unsigned int failures;		/* in a row */
 	unsigned long up_since;
+	u32 qp_generation;		/* with which the next device starts */
 	struct delayed_work recovery;
 
 	/* Separate, because work on the second may wait for the first. */

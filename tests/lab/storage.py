@@ -138,11 +138,7 @@ class Srp(Storage):
     log_in = f"""
         offered() {{ [ -n "$(ibsrpdm -c)" ]; }}
         lab_wait offered
-        # The target refuses a login that clashes with a connection from before a reset.
-        log_in() {{
-            {HOW_TO["SRP client"]}
-        }}
-        lab_wait log_in
+        {HOW_TO["SRP client"]}
         {SCSI_DISK}"""
     log_out = "lab_wait rmmod ib_srp"
     leave = ""

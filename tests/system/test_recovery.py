@@ -67,6 +67,17 @@ def test_catastrophic_error_is_survived_while_a_process_holds_the_card(cluster, 
             lab_wait grep -q IBV_EVENT_DEVICE_FATAL /tmp/events""")
 
 
+def test_qp_numbers_from_before_a_reset_do_not_come_again(cluster):
+    def first_numbers_after_a_reset():
+        run(cluster, "lab-ctl fault catastrophic silent; lab_wait recovered")
+        with holders(cluster):
+            listings = run(cluster, "rdma --json resource show qp type RC | jq .[].lqpn")
+        return [int(number) for number in listings]
+
+    before, after = first_numbers_after_a_reset(), first_numbers_after_a_reset()
+    assert all(old != new for old, new in zip(before, after, strict=True))
+
+
 @also_on_the_debug_kernel
 def test_unbind_does_not_wait_for_processes(cluster):
     with holders(cluster):
