@@ -3,6 +3,9 @@
 # In a kernel's own tree, Kconfig decides.
 ifneq ($(KBUILD_EXTMOD),)
 obj-m := ib_mthca.o
+else ifeq ($(CONFIG_INFINIBAND_MTHCA_KUNIT_TEST),y)
+# They hold a copy of the driver, whose names would clash with its own.
+obj-y := tests/kunit/
 else
 obj-$(CONFIG_INFINIBAND_MTHCA) := ib_mthca.o
 obj-$(CONFIG_INFINIBAND_MTHCA_KUNIT_TEST) += tests/kunit/
