@@ -9,14 +9,22 @@
 #include "trace.h"
 
 /*
- * The connection manager takes a flushed MAD for a cancelled one, and tells
- * nobody. The NFS client would then wait for ever for its disconnection, and
- * keep the device from being unregistered.
+ * The connection manager takes a flushed MAD for a cancelled one and tells
+ * nobody, so the NFS client would wait for ever for its disconnection. Hence
+ * QP1's sends fail. But rdma_cm may free an id under such a report while it
+ * removes the device: iSER disconnects from that very handler. From then on a
+ * MAD is as if lost on the wire, until no connection is left to wait for it.
  */
 static enum ib_wc_status mthca_flush_status(const struct mthca_wq *wq)
 {
-	return wq == &wq->qp->sq && wq->qp->ib.qp_type == IB_QPT_GSI ?
-	       IB_WC_GENERAL_ERR : IB_WC_WR_FLUSH_ERR;
+	struct mthca_dev *dev = to_mthca(wq->qp->ib.device);
+
+	if (wq != &wq->qp->sq || wq->qp->ib.qp_type != IB_QPT_GSI)
+		return IB_WC_WR_FLUSH_ERR;
+	if (!READ_ONCE(dev->unregistering))
+		return IB_WC_GENERAL_ERR;
+	return atomic_read(&dev->kernel_rc_qps) ? IB_WC_SUCCESS :
+						  IB_WC_WR_FLUSH_ERR;
 }
 
 /*
@@ -53,8 +61,9 @@ struct ib_wc *mthca_flush_poll(struct mthca_cq *cq, struct ib_wc *wc,
 							      IB_WC_RECV,
 				.qp = &wq->qp->ib,
 			};
-			mthca_count(to_mthca(cq->ib.device),
-				    MTHCA_COUNT_FLUSH_ERRORS);
+			if (wc->status != IB_WC_SUCCESS)
+				mthca_count(to_mthca(cq->ib.device),
+					    MTHCA_COUNT_FLUSH_ERRORS);
 			trace_mthca_completion(cq, wc);
 			wc++;
 		}

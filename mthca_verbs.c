@@ -263,6 +263,7 @@ int mthca_verbs_up(struct mthca_dev *dev)
 
 void mthca_verbs_down(struct mthca_dev *dev)
 {
+	WRITE_ONCE(dev->unregistering, true);
 	ib_unregister_device(&dev->ib);
 	mthca_flush_enable(dev, false);
 }

@@ -110,6 +110,8 @@ int mthca_wqs_create(struct mthca_qp *qp)
 		return err;
 	}
 
+	if (qp->ib.qp_type == IB_QPT_RC)
+		atomic_inc(&dev->kernel_rc_qps);
 	mthca_wqs_format(qp);
 	mthca_wq_attach(qp, sq);
 	mthca_wq_attach(qp, rq);
@@ -118,7 +120,11 @@ int mthca_wqs_create(struct mthca_qp *qp)
 
 void mthca_wqs_destroy(struct mthca_qp *qp)
 {
+	struct mthca_dev *dev = to_mthca(qp->ib.device);
+
+	if (qp->ib.qp_type == IB_QPT_RC)
+		atomic_dec(&dev->kernel_rc_qps);
 	mthca_wq_detach(&qp->sq);
 	mthca_wq_detach(&qp->rq);
-	mthca_wqs_free(to_mthca(qp->ib.device), qp);
+	mthca_wqs_free(dev, qp);
 }

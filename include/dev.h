@@ -78,6 +78,8 @@ struct mthca_dev {
 	struct completion halt_done;
 	struct delayed_work health;
 	struct work_struct flusher;
+	atomic_t kernel_rc_qps;
+	bool unregistering;
 };
 
 static inline struct mthca_dev *to_mthca(struct ib_device *ibdev)

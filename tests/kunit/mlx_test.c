@@ -170,6 +170,29 @@ static void impossible_packets_are_refused(struct kunit *test)
 	EXPECT_WORDS(test, headers(test, qp, 28, 2048, 0x0a), "00020005 02080000");
 }
 
+static enum ib_wc_status fate(struct kunit *test, struct test_qp *qp, struct ib_ud_wr *mad)
+{
+	struct ib_wc wc;
+
+	KUNIT_ASSERT_EQ(test, ib_post_send(qp->ib, &mad->wr, NULL), 0);
+	KUNIT_ASSERT_EQ(test, ib_poll_cq(qp->cq->ib, 1, &wc), 1);
+	return wc.status;
+}
+
+static void after_a_halt_mads_fail_only_until_the_removal(struct kunit *test)
+{
+	struct test_qp *qp = make_special(test, IB_QPT_GSI);
+	struct ib_ud_wr *mad = make_mad(test, &(struct rdma_ah_attr){ .ib.dlid = 5 });
+	struct test_qp *connection = make_qp(test, IB_QPT_RC, 1, NULL);
+
+	fixture_halt();
+	KUNIT_EXPECT_EQ(test, fate(test, qp, mad), IB_WC_GENERAL_ERR);
+	the_dev()->unregistering = true;
+	KUNIT_EXPECT_EQ(test, fate(test, qp, mad), IB_WC_SUCCESS);
+	destroy(connection->ib);
+	KUNIT_EXPECT_EQ(test, fate(test, qp, mad), IB_WC_WR_FLUSH_ERR);
+}
+
 static struct kunit_case mlx_cases[] = {
 	ON_FAMILIES(golden_vector_e),
 	ON_FAMILIES(qp0_with_every_set_of_flags),
@@ -177,6 +200,7 @@ static struct kunit_case mlx_cases[] = {
 	ON_FAMILIES(a_global_route_adds_its_header),
 	ON_FAMILIES(immediate_data_and_padding_count_in_the_length),
 	ON_FAMILIES(impossible_packets_are_refused),
+	ON_FAMILIES(after_a_halt_mads_fail_only_until_the_removal),
 	{}
 };
 
