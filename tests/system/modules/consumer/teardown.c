@@ -70,6 +70,8 @@ static void destroy_without_memory(struct run *run)
 }
 #endif
 
+/* Linux 6.1 has another interface for shrinkers. */
+#ifdef SHRINKER_ALLOCATED
 /* Takes all free memory, and gives it back only to tasks that reclaim it themselves. */
 struct hog {
 	spinlock_t lock;
@@ -170,6 +172,7 @@ static void create_without_io(struct run *run)
 	require_equal(run, hog->reclaims_with_io, 0);
 	note(run, "reclaims", hog->reclaims);
 }
+#endif
 
 const struct scenario teardown_scenarios[] = {
 	SCENARIO(destroy_on_silent_firmware),
@@ -177,6 +180,8 @@ const struct scenario teardown_scenarios[] = {
 #ifdef CONFIG_FAULT_INJECTION
 	SCENARIO(destroy_without_memory),
 #endif
+#ifdef SHRINKER_ALLOCATED
 	SCENARIO(create_without_io),
+#endif
 	{}
 };

@@ -5,6 +5,14 @@
 
 #include "run.h"
 
+/* The newest kernels resize only the CQs of processes. */
+#ifdef NO_RESIZE
+static inline int ib_resize_cq(struct ib_cq *cq, int size)
+{
+	return -EOPNOTSUPP;
+}
+#endif
+
 #define PORT		1
 #define QKEY		0x1e57
 #define MESSAGE_SIZE	24
