@@ -153,6 +153,13 @@ void mthca_irq_rescue(struct mthca_dev *dev, bool at_once)
 	}
 }
 
+/* The lock keeps out mthca_irq_stand_in(), which sets the flag in passing. */
+static bool mthca_irq_arrived(struct mthca_eq *eq)
+{
+	guard(mutex)(&eq->dev->events.lock);
+	return READ_ONCE(eq->interrupted);
+}
+
 /*
  * Has a NOP answered through @eq, which already gets the command events. If
  * the interrupt is lost, mthca_irq_rescue() brings the answer instead.
@@ -167,10 +174,9 @@ static int mthca_irq_prove(struct mthca_eq *eq)
 	mthca_cmd_use_events(eq->dev, false);
 
 	/* A busy host may just be late with it. */
-	return err ?: read_poll_timeout(READ_ONCE, arrived, arrived,
+	return err ?: read_poll_timeout(mthca_irq_arrived, arrived, arrived,
 					MTHCA_PROOF_POLL_US,
-					MTHCA_PROOF_TIMEOUT_US, false,
-					eq->interrupted);
+					MTHCA_PROOF_TIMEOUT_US, false, eq);
 }
 
 /* Leaves the command EQ mapped. On -ETIMEDOUT, *@silent is the culprit. */
