@@ -138,7 +138,8 @@ TRACE_EVENT(mthca_completion,
 		__field(u64, id)
 		__field(u32, qp)
 		__field(u32, bytes)
-		__field(u8, status)
+		/* A copy: Linux 6.1 will not print another module's string. */
+		__array(char, status, 40)
 		__field(bool, receive)
 	),
 	TP_fast_assign(
@@ -147,14 +148,15 @@ TRACE_EVENT(mthca_completion,
 		__entry->id = wc->wr_id;
 		__entry->qp = to_mthca_qp(wc->qp)->number;
 		__entry->bytes = wc->byte_len;
-		__entry->status = wc->status;
+		strscpy(__entry->status, ib_wc_status_msg(wc->status),
+			sizeof(__entry->status));
 		__entry->receive = wc->opcode & IB_WC_RECV;
 	),
 	TP_printk("%s cq=%#x qp=%#x id=%p %s bytes=%u: %s",
 		  __entry->card, __entry->cq, __entry->qp,
 		  (void *)(long)__entry->id,
 		  __entry->receive ? "receive" : "send", __entry->bytes,
-		  ib_wc_status_msg(__entry->status))
+		  __entry->status)
 );
 
 TRACE_EVENT(mthca_arm,
