@@ -2,6 +2,7 @@
 """The storage protocols that use fast registration, with each family as the client."""
 
 import json
+import re
 import time
 
 import pytest
@@ -22,17 +23,9 @@ FAST = fast(NEW)
 # Tracking spreads small objects out: DMA debugging objects to NVMe's replies sharing cache lines.
 STRICT = fast(DEBUG.but(iommu=True, kernel_args="slab_debug=U,kmalloc-16"))
 
-# What Linux 6.12's targets do with any card. A report ends lock checking, so these two run last.
-TARGETS_OWN_WARNINGS = {
-    # nvmet_config_sem against rdma_cm's handler_mutex
-    Nvme: ["possible circular locking"],
-    # isert syncs a descriptor before mapping it; session_lock against tpg_state_lock
-    Iser: [r"sync DMA memory it has not allocated \[device address=0x0+\]", r" check_sync\+",
-           "possible irq lock inversion"],
-}
-
 TAGS = 256
 AREA = 128 << 20
+ISER_HEADER = 76
 
 each_protocol = pytest.mark.parametrize("protocol", [Nvme, Nfs, Iser, Srp])
 each_client = pytest.mark.parametrize("client", [0, 1], ids=["mem-free", "tavor-mode"])
@@ -136,9 +129,7 @@ def test_data_outlives_keys_and_resets(cluster, protocol, client):
         write_through_reset(cluster, storage, storage.server, AREA)
 
 
-@pytest.mark.lab(full=[STRICT])
-@pytest.mark.parametrize("protocol, client", [(Srp, 1), (Nfs, 1), (Nvme, 0), (Iser, 0)])
-def test_data_survives_behind_an_iommu(cluster, protocol, client):
+def survive_resets(cluster, protocol, client, targets_warnings=()):
     with protocol(*ends(cluster, client)) as storage:
         verify(storage, 200, 1)
         write_through_reset(cluster, storage, storage.client, 0)
@@ -146,7 +137,29 @@ def test_data_survives_behind_an_iommu(cluster, protocol, client):
 
     assert not storage.client.new_complaints()
     assert "[ib_mthca]" not in storage.server.console.read_text(errors="replace")
-    cluster.check(allow_log=TARGETS_OWN_WARNINGS.get(protocol, ()))
+    cluster.check(allow_log=targets_warnings)
+
+
+# NVMe comes last, because a report ends lock checking: Linux 6.12's target takes
+# nvmet_config_sem and rdma_cm's handler_mutex in either order.
+@pytest.mark.lab(full=[STRICT])
+@pytest.mark.parametrize("protocol, client", [(Srp, 1), (Nfs, 1), (Nvme, 0)])
+def test_data_survives_behind_an_iommu(cluster, protocol, client):
+    survive_resets(cluster, protocol, client, ["circular locking"] if protocol is Nvme else [])
+
+
+@pytest.mark.lab(full=[STRICT.but(cards="arbel-compat,sinai")])
+def test_iser_data_survives_behind_an_iommu(cluster, node1):
+    """In a boot of its own, since Linux 6.12's iSER has faults that would hide the others'."""
+    # The target syncs a descriptor before it maps it, and misorders its session_lock.
+    survive_resets(cluster, Iser, 1, [r"not allocated \[device address=0x0+\]", r" check_sync\+",
+                                      "irq lock inversion"])
+
+    # The initiator leaves its tasks' headers mapped when their device goes.
+    cluster.prepare(cluster.config.hardware)
+    leaks = re.findall(r"leaked entries details: .*size=(\d+)", node1.console.read_text("latin-1"))
+    assert leaks in ([], [str(ISER_HEADER)])
+    cluster.check(allow_log=["pending DMA allocations", r" dma_debug_device_change\+"])
 
 
 @pytest.mark.parametrize("node", [0, 1], ids=["mem-free", "tavor-mode"])
