@@ -40,11 +40,14 @@ def test_silent_firmware_costs_one_timeout_for_200_objects(cluster):
         return (node.counts()["fault.fired"], int(port_file(node, "hw_counters/command_timeouts")))
 
     # Otherwise the peer's reset takes the link down, and ib_core asks about it.
-    cluster.nodes[0].model("cable pull 1")
+    ports = (1, 2) if cluster.config.port2 else (1,)
+    for port in ports:
+        cluster.nodes[0].model(f"cable pull {port}")
     play(cluster, "rdma")
     before = [unanswered_and_timed_out(node) for node in cluster.nodes]
     outlive_the_chip(cluster, "destroy_on_silent_firmware", count=200)
-    cluster.nodes[0].model("cable plug 1")
+    for port in ports:
+        cluster.nodes[0].model(f"cable plug {port}")
 
     for node, (unanswered, timed_out) in zip(cluster.nodes, before):
         assert unanswered_and_timed_out(node) == (unanswered + 1, timed_out + 1)
