@@ -13,6 +13,8 @@ pytestmark = [pytest.mark.full, pytest.mark.lengthy]
 
 PLACE = "drivers/infiniband/hw/mthca"
 CASE = re.compile(r"^\t(?:KUNIT_CASE|ON_[A-Z]+)\w*\((\w+)[,)]", re.MULTILINE)
+# This configuration gives it without the driver too.
+FOREIGN_WARNING = re.compile(r"vmlinux\.o: warning: objtool: \.text\+0x[0-9a-f]{2}: unreachable")
 
 
 def test_the_kernels_own_tool_runs_every_case(origin, tmp_path):
@@ -27,7 +29,7 @@ def test_the_kernels_own_tool_runs_every_case(origin, tmp_path):
                          text=True, stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
 
     assert run.returncode == 0, run.stdout
-    assert not re.findall("mthca.*warning:.*|warning:.*mthca.*", run.stdout)
+    assert "warning:" not in FOREIGN_WARNING.sub("", run.stdout)
     cases = {name for source in CHECKOUT.glob("tests/kunit/*_test.c")
              for name in CASE.findall(source.read_text())}
     assert cases and cases <= set(re.findall(r"\[PASSED\] (\w+)", run.stdout))

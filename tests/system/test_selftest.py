@@ -63,12 +63,13 @@ def test_passes_without_a_cable_and_resets_when_allowed(cluster, node0):
 
 
 @pytest.mark.lab(full=[UNMANAGED])
-@pytest.mark.parametrize("answer, resets", [("", False), (" Yes ", True)])
+@pytest.mark.parametrize("answer, resets", [("", 0), (" Yes ", 2)])
 def test_asks_before_a_reset(node0, answer, resets):
+    """A recovery resets the chip to halt it, and again to bring it up."""
     before = node0.counts()["resets"]
     job = node0.run(f"echo '{answer}' | script -qec '{PATIENT} recovery' /dev/null")
     assert "Try it? [y/N]" in job.stdout
-    assert (node0.counts()["resets"] > before) == resets
+    assert node0.counts()["resets"] == before + resets
 
 
 @pytest.mark.lab(full=[UNMANAGED])
