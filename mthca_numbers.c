@@ -27,6 +27,8 @@ int mthca_numbers_up(struct mthca_dev *dev)
 
 	mutex_init(&dev->group_lock);
 	dev->pd = dev->limits.reserved_pds;
+	/* Peers still have the old QPs' connections, and refuse their numbers. */
+	dev->qps.generation = dev->card->qp_generation;
 
 	if (mthca_pool_init(&dev->pds, dev->pd + 1, MTHCA_PDS) ||
 	    mthca_pool_init(&dev->mpts, mpt->reserved, mpt->count) ||
@@ -39,8 +41,7 @@ int mthca_numbers_up(struct mthca_dev *dev)
 		return -ENOMEM;
 	}
 
-	/* Peers still have the old QPs' connections, and refuse their numbers. */
-	dev->qps.generation = dev->card->qp_generation % dev->qps.generations;
+	dev->qps.generation %= dev->qps.generations;
 	return 0;
 }
 

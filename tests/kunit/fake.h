@@ -100,6 +100,7 @@ struct fake_card {
 	unsigned int slow_return;	/* reads that fail after a reset */
 	unsigned int absent_reads;
 	atomic_t blocks, maps;		/* of DMA memory and of BARs, now held */
+	bool starved;			/* kvcalloc() fails */
 	struct {
 		irq_handler_t handler;
 		void *data;

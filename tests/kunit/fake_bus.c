@@ -77,6 +77,11 @@ void fake_unmap(void __iomem *address)
 	atomic_dec(&fake->maps);
 }
 
+void *fake_kvcalloc(size_t count, size_t size, gfp_t gfp)
+{
+	return fake->starved ? NULL : kvcalloc(count, size, gfp);
+}
+
 void *fake_dma_alloc(void *owner, size_t size, dma_addr_t *dma, gfp_t gfp)
 {
 	void *cpu = (void *)__get_free_pages(gfp | __GFP_ZERO, get_order(size));

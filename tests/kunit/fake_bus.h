@@ -19,6 +19,7 @@ u32 fake_read(const void __iomem *address);
 void __iomem *fake_map(phys_addr_t address, size_t size);
 void fake_unmap(void __iomem *address);
 
+void *fake_kvcalloc(size_t count, size_t size, gfp_t gfp);
 void *fake_dma_alloc(void *owner, size_t size, dma_addr_t *dma, gfp_t gfp);
 void fake_dma_free(void *owner, size_t size, void *cpu, dma_addr_t dma);
 

@@ -214,6 +214,21 @@ static void numbers_vary_but_never_mean_multicast(struct kunit *test)
 	mthca_table_destroy(&table);
 }
 
+static void a_start_without_memory_brings_no_old_qp_numbers_back(struct kunit *test)
+{
+	const u32 generation = 5;
+
+	fixture_start(test);
+	the_dev()->qps.generation = generation;
+	fixture_stop();
+
+	fake->starved = true;
+	KUNIT_ASSERT_EQ(test, mthca_card_start(&fake->card), -ENOMEM);
+	fake->starved = false;
+	fixture_start(test);
+	KUNIT_EXPECT_GT(test, the_dev()->qps.generation, generation);
+}
+
 static struct kunit_case memory_cases[] = {
 	ON_CARDS(a_key_leads_back_to_its_entry),
 	ON_SINAI(keys_vary_in_the_largest_table_of_fast_keys),
@@ -226,6 +241,7 @@ static struct kunit_case memory_cases[] = {
 	ON_SINAI(a_pool_gives_the_lowest_run_that_fits),
 	ON_SINAI(a_table_fills_up_and_finds_each_object),
 	ON_SINAI(numbers_vary_but_never_mean_multicast),
+	ON_TAVOR(a_start_without_memory_brings_no_old_qp_numbers_back),
 	{}
 };
 

@@ -35,6 +35,9 @@ static void ignore_all(int unused, ...)
 #define ioremap					fake_map
 #define iounmap					fake_unmap
 
+#undef kvcalloc
+#define kvcalloc				fake_kvcalloc
+
 #define dma_alloc_coherent			fake_dma_alloc
 #define dma_free_coherent			fake_dma_free
 #define dma_pool_create(...)			((struct dma_pool *)ZERO_SIZE_PTR)
