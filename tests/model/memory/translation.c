@@ -75,6 +75,9 @@ static struct cached_key *look_up(struct card *card, u32 wire)
 	for (key = first; key; key = key->next) {
 		if (key->region.key != wanted)
 			continue;
+		/* The chip cannot read ICM now, which says nothing about the key. */
+		if (memfree(card) && !pci_bus_master(card))
+			return key;
 		key->stale = region_digest(&region) != region_digest(&key->region);
 		if (key->stale)
 			report_stale(card, key, &region);

@@ -99,6 +99,16 @@ def test_command_without_bus_mastering(enabled):
     enabled.firmware.post("QUERY_DEV_LIM", output=enabled.firmware.outbox.address)
 
 
+def test_a_handler_may_finish_after_bus_mastering_is_off(host):
+    """Its EQ's key is not stale for being out of the chip's reach."""
+    host.events.provoke()
+    host.events.ring.take(0)
+    host.pci.set_config(COMMAND, DECODE, 2)
+    host.events.set_index(1)
+    assert host.ask("violations") == {}
+    assert host.counter("tpt.stale") == 0
+
+
 @breaks("PCI-10")
 def test_reading_a_doorbell_page(cold):
     cold.pci.read(BAR2, 0x2010, 4)
