@@ -19,6 +19,9 @@ DEBUG = Config(cards="sinai:hash=poor,arbel-compat:hash=poor", kernel="debug")
 # The other two cards, with both ports cabled, and two CPUs in each guest.
 OTHER_CARDS = Config(cards="arbel:hash=poor,tavor:hash=poor", port2=True, cpus=2)
 
+# The third card with two ports is the Arbel in Tavor mode.
+BOTH_ARBELS = Config(cards="arbel,arbel-compat", port2=True)
+
 # Attached and hidden card memory behind a strict IOMMU. Each guest has a second card, which
 # tools use only when told to; node0's two cards share an INTx line.
 VARIANTS = Config(cards="arbel:ddr=visible:msix=off+tavor:ddr=hidden:msix=off,"

@@ -5,10 +5,10 @@ import pytest
 
 from .consumer import (behaving, driver_messages, on_both_drivers, on_this_driver, play,
                        play_counting)
-from .setups import DEBUG, NEW, OTHER_CARDS, VARIANTS
+from .setups import BOTH_ARBELS, DEBUG, NEW, OTHER_CARDS, STOCK, VARIANTS
 
 
-@on_both_drivers
+@pytest.mark.lab(NEW, full=[OTHER_CARDS, BOTH_ARBELS, STOCK])
 def test_management_qps_send_and_receive_on_every_port(cluster):
     """More queries than the send ring has slots."""
     cabled = 2 if cluster.config.port2 else 1

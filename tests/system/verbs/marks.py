@@ -3,7 +3,7 @@
 
 import pytest
 
-from ..setups import NEW, OTHER_CARDS, STOCK, VARIANTS
+from ..setups import BOTH_ARBELS, NEW, OTHER_CARDS, STOCK, VARIANTS
 from .constants import RC, UC, UD
 
 OTHER_STOCK = OTHER_CARDS.but(driver="stock")
@@ -15,7 +15,7 @@ everywhere_checked = pytest.mark.lab(NEW, full=[STOCK, OTHER_CARDS, OTHER_STOCK,
 # What the stock driver gets wrong, or does not promise.
 not_stock = pytest.mark.lab(NEW, full=[OTHER_CARDS])
 poor_hash = pytest.mark.lab(full=[OTHER_CARDS, OTHER_STOCK])
-two_ports = pytest.mark.lab(full=[OTHER_CARDS, OTHER_STOCK])
+two_ports = pytest.mark.lab(full=[OTHER_CARDS, OTHER_STOCK, BOTH_ARBELS])
 
 
 def _services(*services):
