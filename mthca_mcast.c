@@ -10,6 +10,16 @@
 
 #define MTHCA_NO_ENTRY	U32_MAX
 
+/*
+ * ib_core keeps a QP until each attach has had its detach, so whether a detach
+ * succeeds must not depend on what the firmware says.
+ */
+struct mthca_membership {
+	struct list_head link;
+	union ib_gid mgid;
+	u32 attaches;			/* a process can make one for each LID */
+};
+
 /* Where a search ended: at the group if @found, else at the chain's tail */
 struct mthca_chain {
 	struct mthca_hw_group entry;
@@ -119,16 +129,13 @@ static int mthca_group_found(struct mthca_dev *dev, struct mthca_chain *tail,
 	return err;
 }
 
-int mthca_attach_mcast(struct ib_qp *qp, union ib_gid *mgid, u16 lid)
+static int mthca_group_join(struct mthca_dev *dev, const union ib_gid *mgid,
+			    __be32 member)
 {
-	struct mthca_dev *dev = to_mthca(qp->device);
-	__be32 member = mthca_member(qp);
 	struct mthca_chain chain;
+	int err = mthca_chain_search(dev, mgid, &chain);
 	u32 place;
-	int err;
 
-	guard(mutex)(&dev->group_lock);
-	err = mthca_chain_search(dev, mgid, &chain);
 	if (err)
 		return err;
 	if (!chain.found)
@@ -138,8 +145,6 @@ int mthca_attach_mcast(struct ib_qp *qp, union ib_gid *mgid, u16 lid)
 	if (place == MTHCA_GROUP_MEMBERS)
 		return mthca_refuse(dev, -ENOMEM, "group %pI6c has its %d members",
 				    mgid, MTHCA_GROUP_MEMBERS);
-	if (chain.entry.members[place] == member)
-		return 0;
 	chain.entry.members[place] = member;
 	return mthca_group_write(dev, chain.index, &chain.entry);
 }
@@ -171,40 +176,80 @@ static int mthca_group_dissolve(struct mthca_dev *dev, struct mthca_chain *chain
 	return err;
 }
 
-static int mthca_group_leave(struct mthca_dev *dev, struct mthca_chain *chain,
-			     u32 place)
+static int mthca_group_leave(struct mthca_dev *dev, const union ib_gid *mgid,
+			     __be32 member)
 {
-	__be32 *members = chain->entry.members;
-	u32 last = mthca_member_place(&chain->entry, 0) - 1;
+	struct mthca_chain chain;
+	__be32 *members = chain.entry.members;
+	int err = mthca_chain_search(dev, mgid, &chain);
+	u32 place, last;
 
+	if (err)
+		return err;
+	place = mthca_member_place(&chain.entry, member);
+	if (!chain.found || place == MTHCA_GROUP_MEMBERS || members[place] != member)
+		return mthca_chain_broken(dev, chain.index);
+
+	last = mthca_member_place(&chain.entry, 0) - 1;
 	if (!last)
-		return mthca_group_dissolve(dev, chain);
+		return mthca_group_dissolve(dev, &chain);
 	members[place] = members[last];
 	members[last] = 0;
-	return mthca_group_write(dev, chain->index, &chain->entry);
+	return mthca_group_write(dev, chain.index, &chain.entry);
+}
+
+static struct mthca_membership *mthca_membership_find(struct ib_qp *qp,
+						      const union ib_gid *mgid)
+{
+	struct mthca_membership *membership;
+
+	list_for_each_entry(membership, &to_mthca_qp(qp)->groups, link)
+		if (!memcmp(&membership->mgid, mgid, sizeof(*mgid)))
+			return membership;
+	return NULL;
+}
+
+int mthca_attach_mcast(struct ib_qp *qp, union ib_gid *mgid, u16 lid)
+{
+	struct mthca_dev *dev = to_mthca(qp->device);
+	struct mthca_membership *membership;
+	int err;
+
+	guard(mutex)(&dev->group_lock);
+	membership = mthca_membership_find(qp, mgid);
+	if (!membership) {
+		membership = kzalloc(sizeof(*membership), GFP_KERNEL);
+		if (!membership)
+			return -ENOMEM;
+		err = mthca_group_join(dev, mgid, mthca_member(qp));
+		if (err) {
+			kfree(membership);
+			return err;
+		}
+		membership->mgid = *mgid;
+		list_add(&membership->link, &to_mthca_qp(qp)->groups);
+	}
+	membership->attaches++;
+	return 0;
 }
 
 int mthca_detach_mcast(struct ib_qp *qp, union ib_gid *mgid, u16 lid)
 {
 	struct mthca_dev *dev = to_mthca(qp->device);
-	__be32 member = mthca_member(qp);
-	struct mthca_chain chain;
-	int err;
+	struct mthca_membership *membership;
 
 	guard(mutex)(&dev->group_lock);
-	err = mthca_chain_search(dev, mgid, &chain);
-	if (!err) {
-		u32 place = mthca_member_place(&chain.entry, member);
-
-		if (!chain.found || place == MTHCA_GROUP_MEMBERS ||
-		    chain.entry.members[place] != member)
-			return mthca_refuse(dev, -EINVAL, "QP %#x is not in group %pI6c",
-					    qp->qp_num, mgid);
-		err = mthca_group_leave(dev, &chain, place);
-	}
+	membership = mthca_membership_find(qp, mgid);
+	if (!membership)
+		return mthca_refuse(dev, -EINVAL, "QP %#x is not in group %pI6c",
+				    qp->qp_num, mgid);
+	if (--membership->attaches)
+		return 0;
+	list_del(&membership->link);
+	kfree(membership);
 
 	/* Leaving is part of destroying a QP, which cannot be refused. */
-	if (err) {
+	if (mthca_group_leave(dev, mgid, mthca_member(qp))) {
 		mthca_fail(dev, "Firmware keeps QP %#x in a multicast group",
 			   qp->qp_num);
 		mthca_wait_halted(dev);

@@ -154,6 +154,7 @@ static void mthca_qp_init(struct mthca_dev *dev, struct mthca_qp *qp,
 	qp->uar = dev->uar.index;
 	qp->settings.mtu = IB_MTU_2048;
 	mutex_init(&qp->lock);
+	INIT_LIST_HEAD(&qp->groups);
 	INIT_WORK(&qp->prompter, mthca_qp_prompt);
 
 	qp->sq.shape = shape->sq;

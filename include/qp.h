@@ -88,6 +88,7 @@ struct mthca_qp {
 	struct mthca_qp_settings settings;
 	u32 uar;
 	struct mthca_mr *user_ring;	/* NULL for the kernel's QPs */
+	struct list_head groups;	/* under the device's group lock */
 	struct work_struct prompter;
 	bool migrated;			/* since @settings last took note */
 	bool last_wqe_reported;

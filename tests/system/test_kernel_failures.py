@@ -75,6 +75,13 @@ def test_a_chip_that_refuses_to_release_is_stopped_before_memory_is_freed(cluste
     outlive_the_chip(cluster, "destroy_refused", variant=command)
 
 
+@pytest.mark.lab(recovering(NEW), full=[recovering(VARIANTS)])
+@pytest.mark.parametrize("offset", [
+    pytest.param(0x10, id="group"), pytest.param(0x20, id="member", marks=pytest.mark.full)])
+def test_a_qp_can_leave_a_group_that_the_firmware_has_forgotten(cluster, offset):
+    outlive_the_chip(cluster, "leave_forgotten_group", variant=offset)
+
+
 @pytest.mark.lab(full=[recovering(DEBUG)])
 def test_destroying_succeeds_while_every_allocation_fails(cluster):
     with marked_tasks_get_no_memory(cluster):

@@ -5,7 +5,7 @@ import errno
 import random
 
 from .constants import GRH_SIZE, UD, State
-from .marks import everywhere_checked, poor_hash
+from .marks import everywhere_checked, not_stock, poor_hash
 from .puppet import refused
 from .qp import MULTICAST_QP, Group, connected, path_to
 from .work import send
@@ -82,6 +82,23 @@ def test_every_member_gets_one_copy_with_the_group_in_its_header(near, far):
         local.qp.detach(group)
     sender.post(to_group(sender, group, 6))
     assert local.heard() == []
+
+
+@not_stock
+def test_group_joined_under_two_lids_is_left_with_the_second(near, far):
+    sender = far.qp(UD)
+    sender.climb()
+    listener = Listener(near, sender)
+    group = Group.numbered(1)
+    alias = group._replace(lid=group.lid + 1)
+    listener.qp.attach(group)
+    listener.qp.attach(alias)
+
+    for leaving, heard in (alias, [5]), (group, []):
+        listener.qp.detach(leaving)
+        sender.post(to_group(sender, group, 5))
+        assert listener.heard() == heard
+    listener.qp.destroy()
 
 
 @everywhere_checked

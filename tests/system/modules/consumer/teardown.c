@@ -48,6 +48,23 @@ static void destroy_refused(struct run *run)
 	await_removal(run);
 }
 
+/* The variant is the offset of the word that the firmware gives as zero in the group's entry. */
+static void leave_forgotten_group(struct run *run)
+{
+	union ib_gid group = { .raw = { 0xff, 0x12, [15] = 1 } };
+	u16 lid = be16_to_cpu(IB_MULTICAST_LID_BASE);
+	unsigned long mark = mark_holdings(run);
+	struct qp *qp = make_loop(run, .type = IB_QPT_UD, .depth = 4);
+
+	must(run, ib_attach_mcast(qp->ib, &group, lid));
+	expect_device_failure(run);
+	ask_model(run, "fault command corrupt opcode=READ_MGM offset=%s value=0",
+		  run->options->variant);
+	must(run, ib_detach_mcast(qp->ib, &group, lid));
+	release_since(run, mark);
+	await_removal(run);
+}
+
 #ifdef CONFIG_FAULT_INJECTION
 /* The test sets the allocators to fail every request of a marked task. */
 static void destroy_without_memory(struct run *run)
@@ -177,6 +194,7 @@ static void create_without_io(struct run *run)
 const struct scenario teardown_scenarios[] = {
 	SCENARIO(destroy_on_silent_firmware),
 	SCENARIO(destroy_refused),
+	SCENARIO(leave_forgotten_group),
 #ifdef CONFIG_FAULT_INJECTION
 	SCENARIO(destroy_without_memory),
 #endif
