@@ -23,7 +23,6 @@ registered() {
 
 # usage: begin SCENARIO [OPTION=VALUE...]   Starts a scenario of the module test_consumer.
 begin() {
-	lab_wait registered
 	exec 3<>/sys/kernel/debug/test_consumer
 	echo "$* device=$device" >&3
 }
@@ -41,8 +40,38 @@ follow() {
 
 # Any scenario also gives the port the LID that processes need.
 play() {
+	lab_wait registered
 	begin "$@"
 	follow
+}
+
+# The driver's latest message, with its time, that it has given this card up.
+surrender() {
+	busybox dmesg | busybox sed -n "/${card##*/}: .* the card stays down/h; \${x; p}"
+}
+
+# usage: settled SURRENDER   There is a $device, or a later surrender and none.
+settled() {
+	local latest
+
+	registered && return
+	device=
+	latest=$(surrender)
+	[ -n "$latest" ] && [ "$latest" != "$1" ]
+}
+
+# usage: endure SCENARIO...   Plays each, whatever its outcome, on a card that may fail so often
+# that the driver leaves it down.
+endure() {
+	local earlier scenario
+
+	earlier=$(surrender)
+	for scenario; do
+		lab_wait settled "$earlier"
+		[ -n "$device" ] || return 0
+		begin "$scenario" patience=1
+		follow || :
+	done
 }
 
 verbs() {
@@ -51,6 +80,7 @@ verbs() {
 
 # Traffic from the kernel and from a process. Ends once a new device has replaced this one.
 traffic() {
+	lab_wait registered
 	begin traffic_until_removal
 	follow working
 	verbs hold 200 3>&-

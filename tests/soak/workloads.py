@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 """Rounds of verbs in bulk: from processes that die, on many regions, and at random."""
 
+import shlex
 from contextlib import suppress
 from random import Random
 
@@ -80,7 +81,7 @@ def _survive_corruption(rig: Rig, random: Random) -> None:
     for card in rig.cards:
         _corrupt_replies(card, random)
     scenarios = ["tour"] + [f"random_verbs count=200 seed={_seed(random)}" for _ in range(4)]
-    jobs = rig.start("\n".join(f"play {scenario} patience=1 || :" for scenario in scenarios))
+    jobs = rig.start(shlex.join(["endure", *scenarios]))
     forger = Random(_seed(random))
 
     def forge() -> None:
@@ -93,7 +94,7 @@ def _survive_corruption(rig: Rig, random: Random) -> None:
 
     for card in rig.cards:
         card.model(f"fault command corrupt opcode={random.choice(REPLIES_TO_PROBE)} count=all")
-    rig.each("! bind || play tour patience=1 || :; unbind")
+    rig.each("! bind || endure tour; unbind")
     rig.model("fault clear")
     rig.check(allow_rules=MISLED)
     rig.set_bound(True)
