@@ -39,23 +39,26 @@ static void mthca_log_error_buffer(struct mthca_dev *dev)
 		       false);
 }
 
+static void mthca_read_error_buffer(struct mthca_dev *dev, u32 *words, u32 count)
+{
+	for (u32 i = 0; i < count; i++)
+		words[i] = ioread32be(dev->regs + dev->fw.error_buffer +
+				      i * sizeof(u32));
+}
+
 static void mthca_health_check(struct mthca_dev *dev)
 {
 	/* Pairs with mthca_query_firmware(); 0 until the buffer is known. */
 	u32 count = smp_load_acquire(&dev->fw.error_words);
 	u32 *words = dev->failure.words;
-	u32 any = 0, all = U32_MAX;
 
-	for (u32 i = 0; i < count; i++) {
-		words[i] = ioread32be(dev->regs + dev->fw.error_buffer +
-				      i * sizeof(u32));
-		any |= words[i];
-		all &= words[i];
-	}
-	if (!any)
+	mthca_read_error_buffer(dev, words, count);
+	if (!memchr_inv(words, 0, count * sizeof(u32)))
 		return;
 
-	if (all == U32_MAX) {
+	/* The failure may have come after the first words, which name it. */
+	mthca_read_error_buffer(dev, words, count);
+	if (!memchr_inv(words, 0xff, count * sizeof(u32))) {
 		mthca_fail(dev, "The card has vanished from the bus");
 		return;
 	}
