@@ -13,8 +13,8 @@ endif
 
 # From the top layer down; see Documentation/architecture.md.
 mthca-device := main params card stages health verbs stats resource \
-		irq event async
-mthca-objects := port mad trap mcast ah route user mr fast_mr \
+		proof irq event async overflow
+mthca-objects := port mad trap mcast ah route user mr ring_key fast_mr \
 		 qp qp_state qp_context wq geometry send mlx backlog recv srq srq_recv \
 		 cq cqe poll arm flush
 mthca-resources := eq ring mkey mtt db ddr numbers icm layout pool buf

@@ -65,10 +65,7 @@ static bool mthca_link_event(struct mthca_dev *dev,
 
 	if (!port || port > dev->limits.ports)
 		return false;
-	mthca_port_forget_tables(mthca_port(dev, port));
-	mthca_port_event(mthca_port(dev, port),
-			 eqe->subtype == MTHCA_EQE_PORT_ACTIVE ?
-			 IB_EVENT_PORT_ACTIVE : IB_EVENT_PORT_ERR);
+	mthca_link_changed(dev, port, eqe->subtype == MTHCA_EQE_PORT_ACTIVE);
 	return true;
 }
 
@@ -120,6 +117,19 @@ static bool mthca_object_event(struct mthca_dev *dev,
 	return true;
 }
 
+static void mthca_overflow_event(struct mthca_eq *eq)
+{
+	struct mthca_dev *dev = eq->dev;
+
+	/* No process can fill this one, and the repair itself takes commands. */
+	if (eq == &dev->events.eqs[MTHCA_EQ_COMMAND]) {
+		mthca_fail(dev, "Event queue %u has overflowed", eq->number);
+		return;
+	}
+	WRITE_ONCE(eq->overflowed, true);
+	queue_work(dev->card->work_queue, &dev->events.repair);
+}
+
 void mthca_async_event(struct mthca_eq *eq, const struct mthca_hw_eqe *eqe)
 {
 	struct mthca_dev *dev = eq->dev;
@@ -133,11 +143,9 @@ void mthca_async_event(struct mthca_eq *eq, const struct mthca_hw_eqe *eqe)
 					 (u64)be32_to_cpu(eqe->result[0]) << 32 |
 					 be32_to_cpu(eqe->result[1]));
 	else if (eqe->type == MTHCA_EVENT_OVERFLOW)
-		/* Nothing tells which events were lost, and some never repeat. */
-		mthca_fail(dev, "Event queue %u has overflowed", eq->number);
+		mthca_overflow_event(eq);
 	else
-		/* Destroying an object waits for this EQ's handler only. */
-		known = eq == dev->events.async && mthca_object_event(dev, eqe);
+		known = mthca_object_event(dev, eqe);
 
 	if (!known)
 		mthca_stray_event(eq, eqe);

@@ -20,8 +20,8 @@ static int mthca_buf_try(struct device *device, struct mthca_buf *buf,
 			 size_t size, u8 shift, gfp_t gfp)
 {
 	size_t blocks = size >> shift, pages = size >> PAGE_SHIFT;
+	bool aligned = true;
 	void **page;
-
 	*buf = (struct mthca_buf){ .block_shift = shift };
 	buf->blocks = kvmalloc(blocks * sizeof(dma_addr_t) +
 			       pages * sizeof(void *), gfp);
@@ -44,8 +44,14 @@ static int mthca_buf_try(struct device *device, struct mthca_buf *buf,
 		}
 		for (size_t offset = 0; offset < BIT(shift); offset += PAGE_SIZE)
 			*page++ = block + offset;
+		aligned &= IS_ALIGNED(buf->blocks[buf->block_count], BIT(shift));
 	}
-	return 0;
+
+	/* The chip takes a block's low address bits for zero, whatever a host's bus adds. */
+	if (aligned)
+		return 0;
+	mthca_buf_free(device, buf);
+	return -ENOMEM;
 }
 
 /* Rounds @size, which is not 0, up to host pages and no further. */

@@ -64,7 +64,7 @@ static const char *mthca_cmd_name(enum mthca_opcode opcode)
 		NAME(RESIZE_CQ), NAME(INIT2INIT_QP), NAME(SYNC_TPT), NAME(NOP),
 		NAME(SW2HW_SRQ), NAME(HW2SW_SRQ), NAME(QUERY_SRQ),
 		NAME(SQD2SQD_QP), NAME(ARM_SRQ), NAME(RUN_FW),
-		NAME(DISABLE_LAM), NAME(ENABLE_LAM), NAME(UNMAP_ICM),
+		NAME(ENABLE_LAM), NAME(UNMAP_ICM),
 		NAME(MAP_ICM), NAME(UNMAP_ICM_AUX), NAME(MAP_ICM_AUX),
 		NAME(SET_ICM_SIZE), NAME(UNMAP_FA), NAME(MAP_FA),
 #undef NAME
@@ -89,7 +89,7 @@ static int mthca_cmd_verdict(struct mthca_dev *dev, const struct mthca_cmd *cmd)
 	    mthca_statuses[cmd->status].text)
 		info = &mthca_statuses[cmd->status];
 
-	if (info->routine)
+	if (info->routine || cmd->may_be_refused)
 		return mthca_refuse(dev, info->error, "%s: %s",
 				    mthca_cmd_name(cmd->opcode), info->text);
 
@@ -206,7 +206,7 @@ static int mthca_cmd_poll(struct mthca_dev *dev, struct mthca_cmd *cmd,
 static int mthca_cmd_await(struct mthca_dev *dev, struct mthca_cmd *cmd,
 			   struct mthca_cmd_slot *slot)
 {
-	unsigned long timeout = READ_ONCE(mthca_params.cmd_timeout) * HZ;
+	unsigned long timeout = cmd->trial ? HZ : READ_ONCE(mthca_params.cmd_timeout) * HZ;
 	int err;
 
 	mutex_lock(&dev->cmd.posting);
@@ -218,8 +218,11 @@ static int mthca_cmd_await(struct mthca_dev *dev, struct mthca_cmd *cmd,
 	if (!wait_for_completion_timeout(&slot->done, timeout)) {
 		/* A short time-out ends before the health watch would do this. */
 		mthca_irq_rescue(dev, true);
-		if (!completion_done(&slot->done))
+		if (!completion_done(&slot->done)) {
+			if (cmd->trial)
+				return -ETIMEDOUT;
 			mthca_cmd_timed_out(dev, cmd);
+		}
 	}
 	if (mthca_failed(dev))
 		return -EIO;
@@ -278,6 +281,7 @@ static void mthca_slot_put(struct mthca_cmd_channel *channel,
 			   struct mthca_cmd_slot *slot)
 {
 	spin_lock_irq(&channel->lock);
+	slot->awaited = false;
 	__clear_bit(slot - channel->slots, &channel->busy);
 	spin_unlock_irq(&channel->lock);
 	up(&channel->free_slots);
@@ -322,11 +326,9 @@ int mthca_cmd_run(struct mthca_dev *dev, struct mthca_cmd *cmd)
 	int err = mthca_cmd_exchange(dev, cmd, slot);
 
 	mthca_slot_put(&dev->cmd, slot);
-	if (unlikely(err)) {
+	if (unlikely(err == -EIO))
 		mthca_wait_halted(dev);
-		return err;
-	}
-	return mthca_cmd_verdict(dev, cmd);
+	return err ?: mthca_cmd_verdict(dev, cmd);
 }
 
 /**

@@ -104,7 +104,7 @@ void mthca_cq_purge(struct mthca_cq *cq, struct mthca_qp *qp)
 		struct mthca_hw_cqe *cqe = mthca_cqe_at(&cq->entries,
 							cq->consumer + i);
 
-		if (be32_to_cpu(cqe->qp) == qp->number) {
+		if (mthca_cqe_qp(cqe) == qp->number) {
 			if (qp->srq && !mthca_cqe_is_send(cqe))
 				mthca_srq_retire(qp->srq, be32_to_cpu(cqe->wqe),
 						 &wr_id);

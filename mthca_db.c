@@ -17,7 +17,7 @@ int mthca_uar_up(struct mthca_dev *dev)
 
 	/* The first page past firmware's is privileged, and best left alone. */
 	uar->index = dev->limits.uar.reserved + 1;
-	spin_lock_init(&uar->lock);
+	raw_spin_lock_init(&uar->lock);
 	uar->page = ioremap(mthca_uar_address(dev, uar->index), PAGE_SIZE);
 	if (!uar->page)
 		return -ENOMEM;

@@ -97,6 +97,12 @@ static void mthca_withdraw(struct mthca_dev *dev, struct mthca_fast_mr *mr)
 static void mthca_install(struct mthca_dev *dev, struct mthca_fast_mr *mr,
 			  const struct mthca_key_change *change)
 {
+	/*
+	 * What firmware stored from the window count on stays, since its form is
+	 * unknown. In Tavor mode firmware has seen only one entry of the 256.
+	 */
+	size_t size = dev->memfree ? offsetof(struct mthca_hw_mpt, windows) :
+				     sizeof(struct mthca_hw_mpt);
 	struct mthca_hw_mpt mpt;
 
 	WRITE_ONCE(mr->mkey.key, change->key);
@@ -104,7 +110,7 @@ static void mthca_install(struct mthca_dev *dev, struct mthca_fast_mr *mr,
 	mpt.key_again = mpt.key;
 
 	mthca_area_write(dev, MTHCA_AREA_MPT, mthca_entry_offset(dev, change->key),
-			 &mpt, sizeof(mpt));
+			 &mpt, size);
 	mthca_area_write(dev, MTHCA_AREA_MTT, mthca_mtt_offset(dev, &mr->mkey.mtt),
 			 mr->pages, mr->page_count * sizeof(*mr->pages));
 	mthca_set_status(dev, change->key, MTHCA_MPT_STATUS_VALID);
@@ -246,7 +252,7 @@ static int mthca_fast_mr_reserve(struct mthca_dev *dev, struct mthca_fast_mr *mr
 {
 	struct mthca_region empty = { .pd = mr->pd, .page_shift = PAGE_SHIFT };
 	u32 entries = mthca_entries_per_mr(dev);
-	int first = mthca_pool_get_run(&dev->mpts, entries, entries);
+	int first = mthca_pool_take(&dev->mpts, false, entries, entries);
 	int err;
 
 	if (first < 0) {
@@ -282,7 +288,7 @@ static void mthca_fast_mr_unreserve(struct mthca_dev *dev,
 static int mthca_fast_mr_equip(struct mthca_dev *dev, struct mthca_fast_mr *mr)
 {
 	struct mthca_mtt *mtt = &mr->mkey.mtt;
-	int err = mthca_mtt_alloc(dev, mtt, mr->max_pages);
+	int err = mthca_mtt_alloc(dev, mtt, mr->max_pages, false);
 
 	if (err)
 		return err;

@@ -100,23 +100,12 @@ static void mthca_flush_cq(void *object)
 
 static void mthca_flush_table(struct mthca_table *table, void (*visit)(void *))
 {
-	for (u32 index = 0; index <= table->mask; index++) {
-		void *object;
+	void *object;
 
-		if (!READ_ONCE(table->leaves[index / MTHCA_TABLE_LEAF_SLOTS])) {
-			index += MTHCA_TABLE_LEAF_SLOTS - 1;
-			continue;
-		}
-		object = mthca_table_find(table, index);
-		if (!object)
-			continue;
-
-		/* As in an interrupt: handlers raise softirqs that must run. */
-		local_bh_disable();
-		local_irq_disable();
+	for (u32 index = 0; (object = mthca_table_next(table, &index)); ) {
+		mthca_handler_context_enter();
 		visit(object);
-		local_irq_enable();
-		local_bh_enable();
+		mthca_handler_context_exit();
 	}
 }
 
@@ -124,7 +113,7 @@ static void mthca_flush_notify(struct work_struct *work)
 {
 	struct mthca_dev *dev = container_of(work, struct mthca_dev, flusher);
 
-	/* The lock makes mthca_eq_sync() wait for us as for an interrupt. */
+	/* The lock makes mthca_events_sync() wait for us as for an interrupt. */
 	guard(mutex)(&dev->events.lock);
 	if (!READ_ONCE(dev->halted) || !dev->events.consumers)
 		return;

@@ -89,11 +89,12 @@ int mthca_qp_shape(struct mthca_dev *dev, enum ib_qp_type type,
 
 /* One slot more than asked for, since the last free one is never posted */
 int mthca_srq_shape(struct mthca_dev *dev, const struct ib_srq_attr *attr,
-		    struct mthca_shape *shape)
+		    bool user, struct mthca_shape *shape)
 {
 	const struct mthca_limits *limits = &dev->limits;
 
-	if (attr->max_wr > limits->max_srq_wqes ||
+	/* Mem-free cards have been advertised to programs with one more. */
+	if (attr->max_wr > limits->max_srq_wqes + (user && dev->memfree) ||
 	    attr->max_sge > limits->max_srq_sge)
 		return mthca_refuse(dev, -EINVAL, "an SRQ holds at most %u requests of %u entries",
 				    limits->max_srq_wqes, limits->max_srq_sge);

@@ -18,7 +18,7 @@ int mthca_tavor_start(struct mthca_dev *dev)
 
 void mthca_tavor_stop(struct mthca_dev *dev)
 {
-	mthca_release(dev, SYS_DIS);
+	mthca_run(dev, SYS_DIS);
 }
 
 int mthca_card_memory_up(struct mthca_dev *dev)
@@ -33,11 +33,11 @@ int mthca_card_memory_up(struct mthca_dev *dev)
 	return cmd.status == MTHCA_STATUS_NO_CARD_MEMORY ? 0 : err;
 }
 
-/* Holds nothing of the host's, so a refusal is no reason for a reset. */
+/* SYS_DIS is what cards have been sent here. None is known to have seen DISABLE_LAM. */
 void mthca_card_memory_down(struct mthca_dev *dev)
 {
 	if (dev->has_card_memory)
-		mthca_run(dev, DISABLE_LAM);
+		mthca_run(dev, SYS_DIS, .may_be_refused = true);
 }
 
 void mthca_memfree_stop(struct mthca_dev *dev)
@@ -73,8 +73,6 @@ static void mthca_encode_tables(struct mthca_dev *dev,
 {
 	const struct mthca_area *areas = dev->layout.areas;
 	const struct mthca_area *groups = &areas[MTHCA_AREA_GROUP];
-	u64 rdb = areas[MTHCA_AREA_RDB].base;
-
 	hw->qp = mthca_base_and_count(&areas[MTHCA_AREA_QP]);
 	hw->ee = mthca_base_and_count(&areas[MTHCA_AREA_EE]);
 	hw->srq = mthca_base_and_count(&areas[MTHCA_AREA_SRQ]);
@@ -87,8 +85,7 @@ static void mthca_encode_tables(struct mthca_dev *dev,
 	hw->mtt = cpu_to_be64(areas[MTHCA_AREA_MTT].base);
 	hw->uar_scratch = cpu_to_be64(areas[MTHCA_AREA_UAR_SCRATCH].base);
 	hw->uar_context = cpu_to_be64(areas[MTHCA_AREA_UAR_CONTEXT].base);
-	/* Each QP's context supplies the low half (rule CMD-14). */
-	hw->rdb = cpu_to_be64(dev->memfree ? rdb : rdb & GENMASK_ULL(63, 32));
+	hw->rdb = cpu_to_be64(areas[MTHCA_AREA_RDB].base);
 
 	hw->mcast = cpu_to_be64(groups->base);
 	hw->mcast_log_entry = cpu_to_be32(ilog2(groups->entry_size));
@@ -132,12 +129,17 @@ static void mthca_encode_init_hca(struct mthca_dev *dev,
 int mthca_hca_open(struct mthca_dev *dev)
 {
 	struct mthca_hw_init_hca hw;
+	int err;
 
 	mthca_encode_init_hca(dev, &hw);
-	return mthca_run(dev, INIT_HCA, MTHCA_IN(&hw));
+	err = mthca_run(dev, INIT_HCA, MTHCA_IN(&hw));
+	/* Pairs with mthca_health_check(), which reads what QUERY_FW reported. */
+	smp_store_release(&dev->hca_running, !err);
+	return err;
 }
 
 void mthca_hca_close(struct mthca_dev *dev)
 {
+	WRITE_ONCE(dev->hca_running, false);
 	mthca_release(dev, CLOSE_HCA);
 }

@@ -46,18 +46,24 @@ static void mthca_read_error_buffer(struct mthca_dev *dev, u32 *words, u32 count
 				      i * sizeof(u32));
 }
 
+/* What the buffer holds before INIT_HCA and after CLOSE_HCA is not known. */
 static void mthca_health_check(struct mthca_dev *dev)
 {
-	/* Pairs with mthca_query_firmware(); 0 until the buffer is known. */
-	u32 count = smp_load_acquire(&dev->fw.error_words);
 	u32 *words = dev->failure.words;
+	u32 count;
 
+	/* Pairs with mthca_hca_open(). */
+	if (!smp_load_acquire(&dev->hca_running))
+		return;
+	count = dev->fw.error_words;
 	mthca_read_error_buffer(dev, words, count);
 	if (!memchr_inv(words, 0, count * sizeof(u32)))
 		return;
 
 	/* The failure may have come after the first words, which name it. */
 	mthca_read_error_buffer(dev, words, count);
+	if (!READ_ONCE(dev->hca_running))
+		return;
 	if (!memchr_inv(words, 0xff, count * sizeof(u32))) {
 		mthca_fail(dev, "The card has vanished from the bus");
 		return;
@@ -126,7 +132,7 @@ int mthca_health_up(struct mthca_dev *dev)
 	INIT_LIST_HEAD(&dev->contexts);
 	init_completion(&dev->halt_done);
 	mthca_flush_init(dev);
-
+	INIT_WORK(&dev->events.repair, mthca_overflow_repair);
 	INIT_DELAYED_WORK(&dev->health, mthca_health_watch);
 	queue_delayed_work(dev->card->health_queue, &dev->health,
 			   MTHCA_HEALTH_PERIOD);
@@ -137,6 +143,7 @@ void mthca_health_down(struct mthca_dev *dev)
 {
 	cancel_delayed_work_sync(&dev->health);
 	cancel_work_sync(&dev->flusher);
+	cancel_work_sync(&dev->events.repair);
 }
 
 /* Before a teardown: finds a failure now, rather than by a time-out. */

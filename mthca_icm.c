@@ -7,42 +7,51 @@
 #include "dev.h"
 #include "hw/setup.h"
 
-#define MTHCA_CHUNK_SIZE	SZ_128K
-/* Firmware's own areas are rounded up to this, for blocks of useful size. */
+#define MTHCA_CHUNK_SIZE	SZ_256K
+/* Memory for firmware's own areas is rounded up to this, for blocks of useful size. */
 #define MTHCA_LOAN_ALIGN	SZ_64K
 #define MTHCA_MAX_LOAN		SZ_256M
 
-/* On failure, *@mapped bytes have been given to the chip all the same. */
+/* Describes the block at @offset, or as much of it as lies below @size. Returns its size. */
+static size_t mthca_describe_block(const struct mthca_buf *buf, size_t offset,
+				   size_t size, struct mthca_hw_block *block)
+{
+	u8 shift = min_t(u8, buf->block_shift, ilog2(size - offset));
+
+	block->dma_and_order = cpu_to_be64(mthca_buf_dma(buf, offset) |
+					   (shift - MTHCA_PAGE_SHIFT));
+	return BIT(shift);
+}
+
+/* Gives the chip @size bytes. On failure, it has *@mapped of them all the same. */
 static int mthca_map_blocks(struct mthca_dev *dev, enum mthca_opcode opcode,
-			    const struct mthca_buf *buf, u64 address,
+			    const struct mthca_buf *buf, size_t size, u64 address,
 			    size_t *mapped)
 {
-	u32 batch = min_t(u32, buf->block_count, MTHCA_MAX_BLOCKS_PER_MAP);
-	u32 order = buf->block_shift - MTHCA_PAGE_SHIFT;
 	struct mthca_cmd cmd = { .opcode = opcode };
 	struct mthca_hw_block *list;
+	size_t offset = 0;
 	int err = 0;
 
 	*mapped = 0;
-	list = kcalloc(batch, sizeof(*list), GFP_NOIO);
+	list = kcalloc(MTHCA_MAX_BLOCKS_PER_MAP, sizeof(*list), GFP_NOIO);
 	if (!list)
 		return -ENOMEM;
 
-	for (u32 first = 0; !err && first < buf->block_count; first += batch) {
-		cmd.modifier = min(batch, buf->block_count - first);
-		for (u32 i = 0; i < cmd.modifier; i++) {
-			u64 offset = (u64)(first + i) << buf->block_shift;
+	while (!err && offset < size) {
+		u32 count = 0;
 
+		for (; count < MTHCA_MAX_BLOCKS_PER_MAP && offset < size; count++) {
 			if (opcode == MTHCA_CMD_MAP_ICM)
-				list[i].icm_address = cpu_to_be64(address + offset);
-			list[i].dma_and_order =
-				cpu_to_be64(buf->blocks[first + i] | order);
+				list[count].icm_address = cpu_to_be64(address + offset);
+			offset += mthca_describe_block(buf, offset, size, &list[count]);
 		}
+		cmd.modifier = count;
 		cmd.in = list;
-		cmd.in_size = cmd.modifier * sizeof(*list);
+		cmd.in_size = count * sizeof(*list);
 		err = mthca_cmd_run(dev, &cmd);
 		if (!err)
-			*mapped += (size_t)cmd.modifier << buf->block_shift;
+			*mapped = offset;
 	}
 	kfree(list);
 	return err;
@@ -74,7 +83,8 @@ int mthca_icm_lend(struct mthca_dev *dev, struct mthca_buf *buf, u64 pages,
 	if (err)
 		return err;
 
-	err = mthca_map_blocks(dev, map, buf, 0, &mapped);
+	err = mthca_map_blocks(dev, map, buf, PAGE_ALIGN(pages * MTHCA_PAGE_SIZE), 0,
+			       &mapped);
 	if (err && mapped)
 		mthca_icm_recall(dev, buf, unmap);
 	else if (err)
@@ -138,6 +148,7 @@ static int mthca_chunk_get(struct mthca_dev *dev, enum mthca_area_id area,
 				      BIT(table->chunk_shift), MTHCA_MAX_BLOCK,
 				      GFP_NOIO) ?:
 		      mthca_map_blocks(dev, MTHCA_CMD_MAP_ICM, &chunk->buf,
+				       BIT(table->chunk_shift),
 				       mthca_chunk_address(dev, area, index),
 				       &mapped);
 		if (err) {
@@ -235,8 +246,7 @@ static int mthca_icm_table_up(struct mthca_dev *dev, enum mthca_area_id id)
 
 	mutex_init(&table->lock);
 	table->idle = -1;
-	table->chunk_shift = ilog2(whole ? area->size :
-				   min_t(u64, area->size, MTHCA_CHUNK_SIZE));
+	table->chunk_shift = ilog2(min_t(u64, area->size, MTHCA_CHUNK_SIZE));
 	table->chunks = kvcalloc(area->size >> table->chunk_shift,
 				 sizeof(*table->chunks), GFP_KERNEL);
 	if (!table->chunks)

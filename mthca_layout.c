@@ -11,6 +11,8 @@
 #define MTHCA_MIN_GROUPS	2
 #define MTHCA_MIN_SPARE		64
 #define MTHCA_MIN_MTT_ENTRIES	4096
+#define MTHCA_MAX_OBJECTS	BIT(24)
+#define MTHCA_MAX_READS		128
 #define MTHCA_MAX_GROUPS	BIT(17)
 #define MTHCA_MAX_FAST_KEY_MPTS	BIT(23)
 
@@ -38,29 +40,39 @@ static void mthca_fit(struct mthca_dev *dev, const char *name, int *value,
 	*value = right;
 }
 
-/* The defaults have run on every card, whatever its firmware claims. */
+/*
+ * The default sizes have run on every card. So firmware that claims less does
+ * not fill that field in, and only what the field can express is a limit.
+ */
+static u32 mthca_believe(u32 claimed, u32 usual, u32 most)
+{
+	return claimed < usual ? most : min(claimed, most);
+}
+
 static void mthca_fit_sizes(struct mthca_dev *dev, struct mthca_sizes *sizes)
 {
 	static const struct mthca_sizes usual = MTHCA_DEFAULT_SIZES;
 	const struct mthca_limits *limits = &dev->limits;
 	u32 entries_shift, rdbs, reads;
 
-#define FIT(name, least, most)						\
+#define FIT(name, least, claimed, most)					\
 	mthca_fit(dev, #name, &sizes->name, roundup_pow_of_two(least),	\
-		  max_t(u32, most, usual.name))
-	FIT(num_qp, max_t(u32, limits->qp.reserved + MTHCA_MIN_SPARE,
-			  MTHCA_MIN_QPS), limits->qp.max);
-	rdbs = max_t(u32, limits->max_rdbs, usual.num_qp * usual.rdb_per_qp);
-	reads = max_t(u32, limits->max_responder_reads, usual.rdb_per_qp);
+		  mthca_believe(claimed, usual.name, most))
+
+	FIT(num_qp, max_t(u32, limits->qp.reserved + MTHCA_MIN_SPARE, MTHCA_MIN_QPS),
+	    limits->qp.max, MTHCA_MAX_OBJECTS);
+	rdbs = mthca_believe(limits->max_rdbs, usual.num_qp * usual.rdb_per_qp, SZ_1G);
+	reads = mthca_believe(limits->max_responder_reads, usual.rdb_per_qp,
+			      MTHCA_MAX_READS);
 	mthca_fit(dev, "rdb_per_qp", &sizes->rdb_per_qp, 1,
 		  min(reads, rdbs / sizes->num_qp));
-	FIT(num_cq, limits->cq.reserved + MTHCA_MIN_SPARE, limits->cq.max);
-	FIT(num_mcg, MTHCA_MIN_GROUPS,
-	    min_t(u32, limits->max_groups, MTHCA_MAX_GROUPS));
-	FIT(num_mpt, limits->mpt.reserved + MTHCA_MIN_SPARE, limits->mpt.max);
-
+	FIT(num_cq, limits->cq.reserved + MTHCA_MIN_SPARE, limits->cq.max,
+	    MTHCA_MAX_OBJECTS);
+	FIT(num_mcg, MTHCA_MIN_GROUPS, limits->max_groups, MTHCA_MAX_GROUPS);
+	FIT(num_mpt, limits->mpt.reserved + MTHCA_MIN_SPARE, limits->mpt.max,
+	    MTHCA_MAX_OBJECTS);
 	if (!dev->memfree) {
-		FIT(num_udav, 1, limits->max_avs);
+		FIT(num_udav, 1, limits->max_avs, MTHCA_MAX_OBJECTS);
 		mthca_fit(dev, "log_mtts_per_seg", &sizes->log_mtts_per_seg,
 			  MTHCA_TAVOR_MIN_SEGMENT_SHIFT,
 			  MTHCA_MAX_SEGMENT_SHIFT);
@@ -68,7 +80,7 @@ static void mthca_fit_sizes(struct mthca_dev *dev, struct mthca_sizes *sizes)
 	entries_shift = dev->memfree ? sizes->log_mtts_per_seg : 0;
 	FIT(num_mtt, (limits->mtt.reserved >> entries_shift) +
 		     (MTHCA_MIN_MTT_ENTRIES >> sizes->log_mtts_per_seg),
-	    limits->mtt.max >> entries_shift);
+	    limits->mtt.max >> entries_shift, SZ_1G);
 #undef FIT
 }
 

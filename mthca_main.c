@@ -152,13 +152,22 @@ static struct pci_driver mthca_driver = {
 
 static int __init mthca_module_init(void)
 {
+	int err;
+
 	mthca_params_correct(&mthca_params.sizes);
-	return pci_register_driver(&mthca_driver);
+	err = ib_register_client(&mthca_trap_client);
+	if (err)
+		return err;
+	err = pci_register_driver(&mthca_driver);
+	if (err)
+		ib_unregister_client(&mthca_trap_client);
+	return err;
 }
 module_init(mthca_module_init);
 
 static void __exit mthca_module_exit(void)
 {
 	pci_unregister_driver(&mthca_driver);
+	ib_unregister_client(&mthca_trap_client);
 }
 module_exit(mthca_module_exit);

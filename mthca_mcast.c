@@ -10,6 +10,10 @@
 
 #define MTHCA_NO_ENTRY	U32_MAX
 
+/* The third and fourth byte of an MGID that stands for an IP group */
+#define MTHCA_IPV4_SIGNATURE	0x401b
+#define MTHCA_IPV6_SIGNATURE	0x601b
+
 /*
  * ib_core keeps a QP until each attach has had its detach, so whether a detach
  * succeeds must not depend on what the firmware says.
@@ -108,16 +112,16 @@ static __be32 mthca_member(struct ib_qp *qp)
 }
 
 static int mthca_group_found(struct mthca_dev *dev, struct mthca_chain *tail,
-			     const union ib_gid *mgid, __be32 member)
+			     const union ib_gid *mgid, struct ib_qp *qp)
 {
-	struct mthca_hw_group entry = { .members = { member } };
+	struct mthca_hw_group entry = { .members = { mthca_member(qp) } };
 	int index, err;
 
 	memcpy(entry.mgid, mgid, sizeof(entry.mgid));
 	if (!memchr_inv(tail->entry.mgid, 0, sizeof(entry.mgid)))
 		return mthca_group_write(dev, tail->index, &entry);
 
-	index = mthca_pool_get(&dev->spare_groups);
+	index = mthca_pool_take(&dev->spare_groups, to_mthca_qp(qp)->user_ring, 1, 1);
 	if (index < 0)
 		return mthca_refuse(dev, index, "no multicast entry is free; raise num_mcg");
 
@@ -129,9 +133,22 @@ static int mthca_group_found(struct mthca_dev *dev, struct mthca_chain *tail,
 	return err;
 }
 
-static int mthca_group_join(struct mthca_dev *dev, const union ib_gid *mgid,
-			    __be32 member)
+/* IPoIB joins its groups again after each link flap, so processes leave it room. */
+static u32 mthca_group_places(struct mthca_dev *dev, const union ib_gid *mgid,
+			      struct ib_qp *qp)
 {
+	u16 signature = mgid->raw[2] << 8 | mgid->raw[3];
+
+	if (to_mthca_qp(qp)->user_ring &&
+	    (signature == MTHCA_IPV4_SIGNATURE || signature == MTHCA_IPV6_SIGNATURE))
+		return MTHCA_GROUP_MEMBERS - dev->limits.ports;
+	return MTHCA_GROUP_MEMBERS;
+}
+
+static int mthca_group_join(struct mthca_dev *dev, const union ib_gid *mgid,
+			    struct ib_qp *qp)
+{
+	__be32 member = mthca_member(qp);
 	struct mthca_chain chain;
 	int err = mthca_chain_search(dev, mgid, &chain);
 	u32 place;
@@ -139,12 +156,12 @@ static int mthca_group_join(struct mthca_dev *dev, const union ib_gid *mgid,
 	if (err)
 		return err;
 	if (!chain.found)
-		return mthca_group_found(dev, &chain, mgid, member);
+		return mthca_group_found(dev, &chain, mgid, qp);
 
 	place = mthca_member_place(&chain.entry, member);
-	if (place == MTHCA_GROUP_MEMBERS)
-		return mthca_refuse(dev, -ENOMEM, "group %pI6c has its %d members",
-				    mgid, MTHCA_GROUP_MEMBERS);
+	if (place >= mthca_group_places(dev, mgid, qp))
+		return mthca_refuse(dev, -ENOMEM, "group %pI6c has its %u members",
+				    mgid, place);
 	chain.entry.members[place] = member;
 	return mthca_group_write(dev, chain.index, &chain.entry);
 }
@@ -221,7 +238,7 @@ int mthca_attach_mcast(struct ib_qp *qp, union ib_gid *mgid, u16 lid)
 		membership = kzalloc(sizeof(*membership), GFP_KERNEL);
 		if (!membership)
 			return -ENOMEM;
-		err = mthca_group_join(dev, mgid, mthca_member(qp));
+		err = mthca_group_join(dev, mgid, qp);
 		if (err) {
 			kfree(membership);
 			return err;

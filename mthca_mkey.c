@@ -21,18 +21,14 @@ u32 mthca_key_index(struct mthca_dev *dev, u32 key)
 u32 mthca_key_make(struct mthca_dev *dev, u32 index)
 {
 	u32 step = mthca_area(dev, MTHCA_AREA_MPT)->count;
-	u32 key;
-
-	/* That bit is not ours to vary. */
-	if (dev->layout.fast_keys && step == MTHCA_FAST_KEY_COPY)
-		step *= 2;
-	key = atomic_inc_return(&dev->key_generation) * step + index;
+	u32 key = atomic_inc_return(&dev->key_generation) * step + index;
 
 	if (!dev->memfree)
 		return key == MTHCA_KEY_TERMINATOR ? key + step : key;
 
 	if (dev->layout.fast_keys) {
-		key &= ~MTHCA_FAST_KEY_COPY;
+		/* Firmware has not been given such a key with higher bits. */
+		key &= MTHCA_FAST_KEY_COPY - 1;
 		if (key & MTHCA_FAST_KEY_SOURCE)
 			key |= MTHCA_FAST_KEY_COPY;
 	}
@@ -53,13 +49,11 @@ void mthca_mpt_encode(struct mthca_dev *dev, struct mthca_hw_mpt *mpt,
 		      const struct mthca_mkey *mkey,
 		      const struct mthca_region *region)
 {
-	u32 flags = MTHCA_MPT_INVALID | MTHCA_MPT_REGION |
+	u32 flags = MTHCA_MPT_INVALID | MTHCA_MPT_MEMORY_CYCLES | MTHCA_MPT_REGION |
 		    mthca_mpt_rights(region->access);
 	u32 page_order = 0;
 	u64 mtt = 0;
 
-	if (!dev->memfree)
-		flags |= MTHCA_MPT_MEMORY_CYCLES;
 	if (mkey->mtt.segments) {
 		page_order = region->page_shift - MTHCA_PAGE_SHIFT;
 		mtt = mthca_area(dev, MTHCA_AREA_MTT)->base +
@@ -101,7 +95,7 @@ int mthca_mkey_activate(struct mthca_dev *dev, struct mthca_mkey *mkey,
 int mthca_mkey_create(struct mthca_dev *dev, struct mthca_mkey *mkey,
 		      const struct mthca_region *region)
 {
-	int index = mthca_pool_get(&dev->mpts);
+	int index = mthca_pool_take(&dev->mpts, region->user, 1, 1);
 	int err;
 
 	if (index < 0) {
@@ -118,13 +112,24 @@ int mthca_mkey_create(struct mthca_dev *dev, struct mthca_mkey *mkey,
 }
 
 /* On return the chip no longer reaches the region's pages. */
-void mthca_mkey_destroy(struct mthca_dev *dev, struct mthca_mkey *mkey)
+void mthca_key_withdraw(struct mthca_dev *dev, u32 key)
 {
-	u32 index = mthca_key_index(dev, mkey->key);
-
-	mthca_release(dev, HW2SW_MPT, .modifier = index,
+	mthca_release(dev, HW2SW_MPT, .modifier = mthca_key_index(dev, key),
 		      .variant = MTHCA_HW2SW_MPT_NO_OUTPUT);
+}
+
+/* Lets another region have the entry of a withdrawn key. */
+void mthca_key_free(struct mthca_dev *dev, u32 key)
+{
+	u32 index = mthca_key_index(dev, key);
+
 	mthca_icm_put(dev, MTHCA_AREA_MPT, index, 1);
 	mthca_pool_put(&dev->mpts, index);
+}
+
+void mthca_mkey_destroy(struct mthca_dev *dev, struct mthca_mkey *mkey)
+{
+	mthca_key_withdraw(dev, mkey->key);
+	mthca_key_free(dev, mkey->key);
 	mthca_mtt_free(dev, &mkey->mtt);
 }

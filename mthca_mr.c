@@ -50,7 +50,7 @@ static int mthca_mr_translate(struct mthca_dev *dev, struct mthca_mr *mr,
 	struct scatterlist *sg;
 	int i, err;
 
-	err = mthca_mtt_begin(dev, &mr->mkey.mtt, left, &writer);
+	err = mthca_mtt_begin(dev, &mr->mkey.mtt, left, region->user, &writer);
 	if (err)
 		return err;
 
@@ -65,17 +65,16 @@ static int mthca_mr_translate(struct mthca_dev *dev, struct mthca_mr *mr,
 	return mthca_mtt_end(&mr->mkey.mtt, &writer);
 }
 
-static u8 mthca_mr_page_shift(struct ib_umem *umem, u64 iova)
+static u8 mthca_mr_page_shift(struct mthca_dev *dev, struct ib_umem *umem, u64 iova)
 {
-	const unsigned long sizes = GENMASK(MTHCA_MTT_MAX_PAGE_SHIFT, PAGE_SHIFT);
-
-	/* With 32-bit longs, ib_core may answer with twice the size that fits. */
-	if (!IS_ENABLED(CONFIG_64BIT) || !READ_ONCE(mthca_params.large_pages))
+	if (!dev->proved.large_pages || !READ_ONCE(mthca_params.large_pages) ||
+	    umem->length < MTHCA_LARGE_PAGE)
 		return PAGE_SHIFT;
-	/* Larger pages take at least two in every piece but the outer ones. */
+	/* Large pages take at least two small ones in every piece but the outer ones. */
 	if (ib_umem_num_pages(umem) < 2 * (umem->sgt_append.sgt.nents - 1UL))
 		return PAGE_SHIFT;
-	return __ffs(ib_umem_find_best_pgsz(umem, sizes, iova) ?: PAGE_SIZE);
+	return __ffs(ib_umem_find_best_pgsz(umem, MTHCA_LARGE_PAGE | PAGE_SIZE, iova) ?:
+		     PAGE_SIZE);
 }
 
 static struct ib_mr *mthca_mr_register(struct ib_pd *pd, struct mthca_mr *mr,
@@ -83,22 +82,11 @@ static struct ib_mr *mthca_mr_register(struct ib_pd *pd, struct mthca_mr *mr,
 {
 	int err;
 
-	region->page_shift = mthca_mr_page_shift(mr->umem, region->start);
+	region->page_shift = mthca_mr_page_shift(to_mthca(pd->device), mr->umem,
+						 region->start);
 	mr->ib.page_size = BIT(region->page_shift);
 	err = mthca_mr_translate(to_mthca(pd->device), mr, region);
 	return err ? ERR_PTR(err) : mthca_mr_activate(pd, mr, region);
-}
-
-static int mthca_mr_list(struct mthca_dev *dev, struct mthca_mr *mr)
-{
-	struct mthca_ucontext *context = mthca_mr_context(mr);
-	int err;
-
-	guard(mutex)(&context->lock);
-	err = xa_insert(&context->regions, mthca_key_index(dev, mr->mkey.key), mr,
-			GFP_KERNEL);
-	mr->listed = !err;
-	return err;
 }
 
 /* The driver data holds only a hint that means nothing on today's hosts. */
@@ -106,9 +94,10 @@ struct ib_mr *mthca_reg_user_mr(struct ib_pd *pd, u64 start, u64 length,
 				u64 iova, int access, struct ib_udata *udata)
 {
 	struct mthca_region region = {
-		.start = iova,
+		.start = access & IB_ZERO_BASED ? 0 : iova,
 		.length = length,
 		.access = access,
+		.user = udata,
 	};
 	struct mthca_dev *dev = to_mthca(pd->device);
 	struct ib_mr *ibmr;
@@ -117,8 +106,8 @@ struct ib_mr *mthca_reg_user_mr(struct ib_pd *pd, u64 start, u64 length,
 	if (length > SIZE_MAX || start > ULONG_MAX ||
 	    (length && iova + (length - 1) < iova))
 		return ERR_PTR(mthca_refuse(dev, -EINVAL, "a region exceeds the address space"));
-	if (offset_in_page(start ^ iova))
-		return ERR_PTR(mthca_refuse(dev, -EINVAL, "a region and its I/O address must start at the same offset in a page"));
+	if (offset_in_page(start ^ region.start))
+		return ERR_PTR(mthca_refuse(dev, -EINVAL, "a region and its I/O address, which is 0 if it is zero-based, must start at the same offset in a page"));
 	if (is_swiotlb_force_bounce(&dev->pdev->dev)) {
 		mthca_complain(dev, "Processes cannot share memory with the card through bounce buffers; boot without swiotlb=force\n");
 		return ERR_PTR(-EOPNOTSUPP);
@@ -138,61 +127,12 @@ struct ib_mr *mthca_reg_user_mr(struct ib_pd *pd, u64 start, u64 length,
 	}
 
 	/* Only a region that starts at 0 can hold a queue. */
-	mr->writable = access & IB_ACCESS_LOCAL_WRITE;
-	if (udata && !iova && mthca_mr_list(dev, mr)) {
+	if (udata && !region.start &&
+	    mthca_ring_key_create(mthca_udata_context(udata), mr, access)) {
 		mthca_dereg_mr(ibmr, udata);
 		return ERR_PTR(-ENOMEM);
 	}
 	return ibmr;
-}
-
-/**
- * mthca_mr_hold() - check where a process says that a queue is, and pin that
- * @context: the process's context
- * @ring: its claim
- *
- * The chip trusts a queue's key and PD. Unchecked, or free to be reused, they
- * could aim it at another process's memory.
- *
- * Return: the region, for mthca_mr_unhold(), or an error.
- */
-struct mthca_mr *mthca_mr_hold(struct mthca_ucontext *context,
-			       const struct mthca_user_ring *ring)
-{
-	struct mthca_dev *dev = to_mthca(context->ib.device);
-	struct mthca_mr *mr;
-
-	guard(mutex)(&context->lock);
-	mr = xa_load(&context->regions, mthca_key_index(dev, ring->lkey));
-	if (!mr || mr->mkey.key != ring->lkey || mr->pd != ring->pd ||
-	    mr->umem->length < ring->size ||
-	    (ring->access & IB_ACCESS_LOCAL_WRITE && !mr->writable))
-		return ERR_PTR(mthca_refuse(dev, -EINVAL,
-					    "key %#x is not the caller's region in PD %u for a queue of %zu bytes",
-					    ring->lkey, ring->pd, ring->size));
-	mr->queues++;
-	return mr;
-}
-
-/* Also takes NULL. */
-void mthca_mr_unhold(struct mthca_mr *mr)
-{
-	if (!mr)
-		return;
-	guard(mutex)(&mthca_mr_context(mr)->lock);
-	mr->queues--;
-}
-
-static int mthca_mr_unlist(struct mthca_dev *dev, struct mthca_mr *mr)
-{
-	struct mthca_ucontext *context = mthca_mr_context(mr);
-
-	guard(mutex)(&context->lock);
-	if (mr->queues)
-		return mthca_refuse(dev, -EBUSY, "region %#x still holds a queue",
-				    mr->mkey.key);
-	xa_erase(&context->regions, mthca_key_index(dev, mr->mkey.key));
-	return 0;
 }
 
 int mthca_dereg_mr(struct ib_mr *ibmr, struct ib_udata *udata)
@@ -204,11 +144,12 @@ int mthca_dereg_mr(struct ib_mr *ibmr, struct ib_udata *udata)
 		mthca_free_fast_mr(ibmr);
 		return 0;
 	}
-	/* When a process exits, ib_core tries again after the queues. */
-	if (mr->listed && mthca_mr_unlist(dev, mr))
-		return -EBUSY;
-
-	mthca_mkey_destroy(dev, &mr->mkey);
+	mthca_key_withdraw(dev, mr->mkey.key);
+	if (mr->ring_key)
+		mthca_ring_key_deregister(mr->ring_key);
+	else
+		mthca_key_free(dev, mr->mkey.key);
+	mthca_mtt_free(dev, &mr->mkey.mtt);
 	ib_umem_release(mr->umem);
 	kfree(mr);
 	return 0;

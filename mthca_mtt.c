@@ -3,15 +3,21 @@
 
 #include "dev.h"
 
-/* A run takes the segments that it needs, wherever they first fit. */
-int mthca_mtt_alloc(struct mthca_dev *dev, struct mthca_mtt *mtt, u64 entries)
+/*
+ * A run takes only the segments that it needs. Unless this card has shown that
+ * it takes any, the run starts where one of the next power of two could.
+ */
+int mthca_mtt_alloc(struct mthca_dev *dev, struct mthca_mtt *mtt, u64 entries,
+		    bool user)
 {
 	u8 shift = dev->layout.segment_shift;
 	u64 segments = (entries + BIT(shift) - 1) >> shift;
 	int first = -ENOMEM, err;
 
 	if (segments <= dev->mtts.size)
-		first = mthca_pool_get_run(&dev->mtts, segments, 1);
+		first = mthca_pool_take(&dev->mtts, user, segments,
+					dev->proved.unaligned_runs ?
+					1 : roundup_pow_of_two(segments));
 	if (first < 0)
 		return mthca_refuse(dev, first, "no room to translate %llu pages; raise num_mtt or log_mtts_per_seg",
 				    entries);
@@ -47,14 +53,15 @@ u64 mthca_mtt_offset(struct mthca_dev *dev, const struct mthca_mtt *mtt)
  * @dev: the device
  * @mtt: the new run
  * @entries: how often the caller will call mthca_mtt_add(); not 0
+ * @user: the run is for a process
  * @writer: for that, and for mthca_mtt_end(), which must follow success
  *
  * Return: 0 or a negative error.
  */
 int mthca_mtt_begin(struct mthca_dev *dev, struct mthca_mtt *mtt, u64 entries,
-		    struct mthca_mtt_writer *writer)
+		    bool user, struct mthca_mtt_writer *writer)
 {
-	int err = mthca_mtt_alloc(dev, mtt, entries);
+	int err = mthca_mtt_alloc(dev, mtt, entries, user);
 	size_t size;
 
 	if (err)

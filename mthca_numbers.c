@@ -15,6 +15,21 @@ void mthca_numbers_down(struct mthca_dev *dev)
 	mthca_pool_destroy(&dev->pds);
 }
 
+/* So that no process can keep IPoIB or storage from making a connection */
+static void mthca_numbers_reserve(struct mthca_dev *dev)
+{
+	/* Each command of a storage client has a region of its own. */
+	u32 regions = mthca_params.fast_reg ? 32768 : 4096;
+
+	mthca_pool_reserve(&dev->qps.pool, 1024);
+	mthca_pool_reserve(&dev->cqs.pool, 1024);
+	mthca_pool_reserve(&dev->srqs.pool, 32);
+	mthca_pool_reserve(&dev->pds, 256);
+	mthca_pool_reserve(&dev->mpts, regions);
+	mthca_pool_reserve(&dev->mtts, 4 * regions);
+	mthca_pool_reserve(&dev->spare_groups, 128);
+}
+
 int mthca_numbers_up(struct mthca_dev *dev)
 {
 	const struct mthca_area *qp = mthca_area(dev, MTHCA_AREA_QP);
@@ -42,19 +57,20 @@ int mthca_numbers_up(struct mthca_dev *dev)
 	}
 
 	dev->qps.generation %= dev->qps.generations;
+	mthca_numbers_reserve(dev);
 	return 0;
 }
 
 /* Returns the number for a new QP, CQ or SRQ, or a negative error. */
 int mthca_number_get(struct mthca_dev *dev, struct mthca_table *table,
-		     enum mthca_area_id area)
+		     enum mthca_area_id area, bool user)
 {
-	int number = mthca_table_get(table);
+	int number = mthca_table_get(table, user);
 	int err;
 
 	if (number < 0)
-		return mthca_refuse(dev, number, "all %u numbers for such queues are taken",
-				    table->mask + 1);
+		return mthca_refuse(dev, number, "no %s is free",
+				    area == MTHCA_AREA_CQ ? "CQ (see num_cq)" : "SRQ");
 
 	err = mthca_icm_get(dev, area, number & table->mask, 1);
 	if (err) {

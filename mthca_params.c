@@ -16,7 +16,6 @@ struct mthca_params mthca_params = {
 	.cmd_timeout = 60,
 	.recovery_window = 30,
 	.large_pages = true,
-	.inline_headers = true,
 };
 
 #define MTHCA_PARAM(name, type, mode, text)				\
@@ -40,9 +39,9 @@ MTHCA_PARAM(recovery_window, uint, 0644,
 MTHCA_PARAM(comp_vectors, uint, 0444,
 	    "Completion vectors per card; 0 means one per CPU (default 0)");
 MTHCA_PARAM(large_pages, bool, 0644,
-	    "Translate contiguous memory with large pages (default Y)");
+	    "Use 2 MiB pages and packed translations, if the card proves them (default Y)");
 MTHCA_PARAM(inline_headers, bool, 0644,
-	    "Put the headers of management packets in the WQE (default Y)");
+	    "Put the headers of management packets in the WQE; unconfirmed on cards (default N)");
 MTHCA_PARAM(fast_reg, bool, 0444,
 	    "Offer fast memory registration, done in software (default N)");
 

@@ -104,7 +104,7 @@ mthca_drop_cqe(struct mthca_cq *cq, const struct mthca_hw_cqe *cqe)
 
 	mthca_count(dev, MTHCA_COUNT_BAD_ENTRIES);
 	mthca_complain(dev, "Dropped a completion on CQ %#x that names no outstanding request: QP %#x, WQE %#x\n",
-		       cq->number, be32_to_cpu(cqe->qp), be32_to_cpu(cqe->wqe));
+		       cq->number, mthca_cqe_qp(cqe), be32_to_cpu(cqe->wqe));
 	return MTHCA_SKIP;
 }
 
@@ -286,7 +286,7 @@ static __always_inline enum mthca_verdict
 mthca_poll_entry(struct mthca_cq *cq, struct mthca_hw_cqe *cqe, struct ib_wc *wc,
 		 bool fast_reg)
 {
-	if (!mthca_cq_find_qp(cq, be32_to_cpu(cqe->qp)))
+	if (!mthca_cq_find_qp(cq, mthca_cqe_qp(cqe)))
 		return mthca_drop_cqe(cq, cqe);
 	if (cqe->direction & MTHCA_CQE_SEND)
 		return mthca_poll_send(cq, cq->recent, cqe, wc, fast_reg);

@@ -18,7 +18,9 @@
 int mthca_pool_init(struct mthca_pool *pool, u32 reserved, u32 size)
 {
 	spin_lock_init(&pool->lock);
-	pool->lowest = reserved;
+	pool->lowest[false] = reserved;
+	pool->lowest[true] = reserved;
+	pool->first_for_users = min(reserved, size);
 	pool->size = size;
 	pool->used = kvcalloc(BITS_TO_LONGS(size), sizeof(long), GFP_KERNEL);
 	return pool->used ? 0 : -ENOMEM;
@@ -30,17 +32,24 @@ void mthca_pool_destroy(struct mthca_pool *pool)
 	kvfree(pool->used);
 }
 
-static int mthca_pool_claim(struct mthca_pool *pool, u32 from, u32 to,
+/* Keeps a quarter of a new pool from processes, or @most if that is less. */
+void mthca_pool_reserve(struct mthca_pool *pool, u32 most)
+{
+	pool->first_for_users += min(mthca_pool_user_share(pool) / 4, most);
+	pool->lowest[true] = pool->first_for_users;
+}
+
+static int mthca_pool_claim(struct mthca_pool *pool, bool user, u32 from, u32 to,
 			    u32 count, u32 align)
 {
+	u32 *lowest = &pool->lowest[user];
 	unsigned long first, flags;
 	bool found;
 
 	spin_lock_irqsave(&pool->lock, flags);
-	pool->lowest = find_next_zero_bit(pool->used, pool->size, pool->lowest);
-	first = bitmap_find_next_zero_area(pool->used, to,
-					   max(from, pool->lowest), count,
-					   align - 1);
+	*lowest = find_next_zero_bit(pool->used, pool->size, *lowest);
+	first = bitmap_find_next_zero_area(pool->used, to, max(from, *lowest),
+					   count, align - 1);
 	found = first + count <= to;
 	if (found)
 		bitmap_set(pool->used, first, count);
@@ -49,9 +58,9 @@ static int mthca_pool_claim(struct mthca_pool *pool, u32 from, u32 to,
 }
 
 /* Returns the first of @count numbers, a multiple of @align, or -ENOMEM. */
-int mthca_pool_get_run(struct mthca_pool *pool, u32 count, u32 align)
+int mthca_pool_take(struct mthca_pool *pool, bool user, u32 count, u32 align)
 {
-	return mthca_pool_claim(pool, 0, pool->size, count, align);
+	return mthca_pool_claim(pool, user, 0, pool->size, count, align);
 }
 
 void mthca_pool_put_run(struct mthca_pool *pool, u32 first, u32 count)
@@ -60,7 +69,8 @@ void mthca_pool_put_run(struct mthca_pool *pool, u32 first, u32 count)
 
 	spin_lock_irqsave(&pool->lock, flags);
 	bitmap_clear(pool->used, first, count);
-	pool->lowest = min(pool->lowest, first);
+	pool->lowest[false] = min(pool->lowest[false], first);
+	pool->lowest[true] = clamp(first, pool->first_for_users, pool->lowest[true]);
 	spin_unlock_irqrestore(&pool->lock, flags);
 }
 
@@ -75,8 +85,6 @@ int mthca_table_init(struct mthca_table *table, u32 reserved, u32 size,
 {
 	mutex_init(&table->lock);
 	table->mask = size ? size - 1 : 0;
-	table->cursor = reserved;
-
 	/* No number is all ones, which stands for multicast among QPs. */
 	table->generations = max_t(u32, vary_high_bits ? MTHCA_NUMBER / size : 0,
 				   1);
@@ -124,20 +132,24 @@ int mthca_table_prepare(struct mthca_table *table, u32 number)
 }
 
 /* Returns a free number, or -ENOMEM. */
-int mthca_table_get(struct mthca_table *table)
+int mthca_table_get(struct mthca_table *table, bool user)
 {
 	struct mthca_pool *pool = &table->pool;
+	u32 *cursor = &table->cursor[user];
 	u32 end;
 	int index;
 
 	guard(mutex)(&table->lock);
-	end = min(round_up(table->cursor, MTHCA_TABLE_ROUND), pool->size);
-	index = mthca_pool_claim(pool, table->cursor, end, 1, 1);
+	end = min(round_up(*cursor, MTHCA_TABLE_ROUND), pool->size);
+	/* The kernel leaves its reserve only when that is used up. */
+	if (!user && *cursor <= pool->first_for_users)
+		end = min(end, pool->first_for_users);
+	index = mthca_pool_claim(pool, user, *cursor, end, 1, 1);
 	if (index < 0) {
-		index = mthca_pool_get(pool);
+		index = mthca_pool_take(pool, user, 1, 1);
 		if (index < 0)
 			return index;
-		if (index < table->cursor)
+		if (index < *cursor)
 			table->generation = (table->generation + 1) %
 					    table->generations;
 	}
@@ -146,7 +158,7 @@ int mthca_table_get(struct mthca_table *table)
 		mthca_pool_put(pool, index);
 		return -ENOMEM;
 	}
-	table->cursor = index + 1;
+	*cursor = index + 1;
 	return table->generation * (table->mask + 1) + index;
 }
 
@@ -163,4 +175,20 @@ void mthca_table_set(struct mthca_table *table, u32 number, void *object)
 
 	/* mthca_table_find() must see the object complete. */
 	smp_store_release(&leaf[index % MTHCA_TABLE_LEAF_SLOTS], object);
+}
+
+/* The first object from *@index on, or NULL. Moves *@index past it. */
+void *mthca_table_next(const struct mthca_table *table, u32 *index)
+{
+	while (*index <= table->mask) {
+		void *object = mthca_table_find(table, *index);
+
+		if (READ_ONCE(table->leaves[*index / MTHCA_TABLE_LEAF_SLOTS]))
+			++*index;
+		else
+			*index = round_up(*index + 1, MTHCA_TABLE_LEAF_SLOTS);
+		if (object)
+			return object;
+	}
+	return NULL;
 }

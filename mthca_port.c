@@ -29,6 +29,10 @@ struct mthca_node_info {
 	__be32 port_vendor;
 } __packed;
 
+/*
+ * Returns 0, an error, or the bad status of the MAD. @data is filled then too:
+ * which statuses real firmware gives has never mattered to Linux.
+ */
 static int mthca_port_get(struct mthca_port *port, __be16 attribute,
 			  u32 modifier, void *data, size_t size)
 {
@@ -46,20 +50,16 @@ static int mthca_port_get(struct mthca_port *port, __be16 attribute,
 
 	if (err)
 		return err;
-	if (smp.status) {
-		mthca_complain(port->dev, "Firmware withholds attribute %#x of port %u: status %#x\n",
-			       be16_to_cpu(attribute), port->number,
-			       be16_to_cpu(smp.status));
-		return -EIO;
-	}
 	memcpy(data, smp.data, size);
-	return 0;
+	return be16_to_cpu(smp.status);
 }
 
 static int mthca_port_info(struct mthca_port *port, struct ib_port_info *info)
 {
-	return mthca_port_get(port, IB_SMP_ATTR_PORT_INFO, port->number, info,
-			      sizeof(*info));
+	int err = mthca_port_get(port, IB_SMP_ATTR_PORT_INFO, port->number, info,
+				 sizeof(*info));
+
+	return min(err, 0);
 }
 
 static void mthca_port_note_rate(struct mthca_port *port,
@@ -90,16 +90,30 @@ void mthca_port_event(struct mthca_port *port, enum ib_event_type type)
 	mthca_dispatch(port->dev, &event);
 }
 
+/* Works from the moment that interrupts do, which is before mthca_ports_up(). */
+void mthca_link_changed(struct mthca_dev *dev, u32 number, bool active)
+{
+	struct ib_event event = {
+		.event = active ? IB_EVENT_PORT_ACTIVE : IB_EVENT_PORT_ERR,
+		.element.port_num = number,
+	};
+
+	mthca_port_forget_tables(mthca_port(dev, number));
+	mthca_dispatch(dev, &event);
+}
+
 static int mthca_query_node(struct mthca_dev *dev)
 {
 	struct mthca_node_info info;
 	int err;
 
 	err = mthca_port_get(dev->ports, IB_SMP_ATTR_NODE_DESC, 0,
-			     dev->ib.node_desc, sizeof(dev->ib.node_desc)) ?:
-	      mthca_port_get(dev->ports, IB_SMP_ATTR_NODE_INFO, 0, &info,
+			     dev->ib.node_desc, sizeof(dev->ib.node_desc));
+	if (err < 0)
+		return err;
+	err = mthca_port_get(dev->ports, IB_SMP_ATTR_NODE_INFO, 0, &info,
 			     sizeof(info));
-	if (err)
+	if (err < 0)
 		return err;
 
 	dev->node = (struct mthca_node){
@@ -132,7 +146,8 @@ int mthca_ports_up(struct mthca_dev *dev)
 	return mthca_query_node(dev);
 }
 
-int mthca_port_open(struct mthca_port *port)
+/* A port that firmware will not open is no reason to do without the other. */
+void mthca_port_open(struct mthca_port *port)
 {
 	const struct mthca_limits *limits = &port->dev->limits;
 	struct mthca_hw_init_ib hw = {
@@ -147,13 +162,14 @@ int mthca_port_open(struct mthca_port *port)
 
 	port->open = !err;
 	mthca_port_forget_tables(port);
-	return err;
+	if (err)
+		mthca_complain(port->dev, "Port %u stays down\n", port->number);
 }
 
 void mthca_port_close(struct mthca_port *port)
 {
 	if (port->open)
-		mthca_release(port->dev, CLOSE_IB, .modifier = port->number);
+		mthca_run(port->dev, CLOSE_IB, .modifier = port->number);
 	port->open = false;
 }
 
@@ -230,7 +246,10 @@ static int mthca_port_load(struct mthca_port *port, unsigned int slot,
 			     sizeof(port->blocks[slot]));
 	if (err)
 		clear_bit(slot, &port->cached);
-	return err;
+	/* Only the first block is known to answer while the port is closed. */
+	if (err > 0 && block)
+		memset(&port->blocks[slot], 0, sizeof(port->blocks[slot]));
+	return min(err, 0);
 }
 
 int mthca_query_pkey(struct ib_device *ibdev, u32 number, u16 index, u16 *pkey)

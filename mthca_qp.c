@@ -28,14 +28,14 @@ int mthca_special_qps_up(struct mthca_dev *dev)
 	err = mthca_run(dev, CONF_SPECIAL_QP, .variant = IB_QPT_GSI,
 			.modifier = mthca_special_pair(dev, IB_QPT_GSI));
 	if (err)
-		mthca_release(dev, CONF_SPECIAL_QP, .variant = IB_QPT_SMI);
+		mthca_run(dev, CONF_SPECIAL_QP, .variant = IB_QPT_SMI);
 	return err;
 }
 
 void mthca_special_qps_down(struct mthca_dev *dev)
 {
-	mthca_release(dev, CONF_SPECIAL_QP, .variant = IB_QPT_SMI);
-	mthca_release(dev, CONF_SPECIAL_QP, .variant = IB_QPT_GSI);
+	mthca_run(dev, CONF_SPECIAL_QP, .variant = IB_QPT_SMI);
+	mthca_run(dev, CONF_SPECIAL_QP, .variant = IB_QPT_GSI);
 }
 
 static int mthca_special_number(struct mthca_dev *dev, enum ib_qp_type type,
@@ -69,13 +69,13 @@ static void mthca_qp_put_number(struct mthca_dev *dev, struct mthca_qp *qp,
 }
 
 static int mthca_qp_get_number(struct mthca_dev *dev, struct mthca_qp *qp,
-			       const struct ib_qp_init_attr *init)
+			       const struct ib_qp_init_attr *init, bool user)
 {
 	bool special = mthca_is_special(init->qp_type);
 	int number;
 
 	number = special ? mthca_special_number(dev, init->qp_type, init->port_num) :
-			   mthca_table_get(&dev->qps);
+			   mthca_table_get(&dev->qps, user);
 	if (number == -ENOMEM)
 		return mthca_refuse(dev, number, "no QP is free; raise num_qp");
 	if (number < 0)
@@ -102,7 +102,7 @@ static int mthca_qp_adopt(struct mthca_dev *dev, struct mthca_qp *qp,
 {
 	struct mthca_ucontext *context = mthca_udata_context(udata);
 	struct mthca_create_qp request;
-	struct mthca_mr *ring;
+	struct mthca_ring_key *ring;
 	int err;
 
 	err = mthca_user_request(dev, udata, &request, sizeof(request)) ?:
@@ -113,7 +113,7 @@ static int mthca_qp_adopt(struct mthca_dev *dev, struct mthca_qp *qp,
 	if (err)
 		return err;
 
-	ring = mthca_mr_hold(context, &(struct mthca_user_ring){
+	ring = mthca_ring_key_hold(context, &(struct mthca_user_ring){
 		.lkey = request.lkey,
 		.pd = mthca_pd_number(qp->ib.pd),
 		.size = mthca_shape_end(&qp->sq.shape),
@@ -152,7 +152,6 @@ static void mthca_qp_init(struct mthca_dev *dev, struct mthca_qp *qp,
 	if (dev->limits.flags & MTHCA_CAN_CHECKSUM)
 		qp->checksum_bits = cpu_to_be32(MTHCA_WQE_CHECKSUMS);
 	qp->uar = dev->uar.index;
-	qp->settings.mtu = IB_MTU_2048;
 	mutex_init(&qp->lock);
 	INIT_LIST_HEAD(&qp->groups);
 	INIT_WORK(&qp->prompter, mthca_qp_prompt);
@@ -187,7 +186,7 @@ int mthca_create_qp(struct ib_qp *ibqp, struct ib_qp_init_attr *init,
 
 	err = mthca_qp_check(dev, init, udata) ?:
 	      mthca_qp_shape(dev, init->qp_type, &init->cap, &shape) ?:
-	      mthca_qp_get_number(dev, qp, init);
+	      mthca_qp_get_number(dev, qp, init, udata);
 	if (err)
 		return err;
 
@@ -213,10 +212,10 @@ int mthca_destroy_qp(struct ib_qp *ibqp, struct ib_udata *udata)
 	mutex_unlock(&qp->lock);
 
 	mthca_table_set(&dev->qps, qp->number, NULL);
-	mthca_eq_sync(dev->events.async);
+	mthca_events_sync(dev);
 
 	if (qp->user_ring) {
-		mthca_mr_unhold(qp->user_ring);
+		mthca_ring_key_unhold(qp->user_ring);
 	} else {
 		cancel_work_sync(&qp->prompter);
 		mthca_wqs_destroy(qp);

@@ -43,8 +43,7 @@ static u32 mthca_options(int mask)
 		int mask;
 		u32 options;
 	} loads[] = {
-		{ IB_QP_ALT_PATH,
-		  MTHCA_LOAD_ALTERNATE | MTHCA_LOAD_ALTERNATE_RNR_RETRY },
+		{ IB_QP_ALT_PATH, MTHCA_LOAD_ALTERNATE },
 		{ IB_QP_ACCESS_FLAGS, MTHCA_LOAD_REMOTE_RIGHTS },
 		{ IB_QP_PKEY_INDEX, MTHCA_LOAD_PKEY_INDEX },
 		{ IB_QP_QKEY, MTHCA_LOAD_QKEY },
@@ -71,6 +70,12 @@ static u32 mthca_options(int mask)
 /* An attribute that the mask does not name may hold anything. */
 #define mthca_given(attr, mask, bit, name) \
 	((mask) & IB_QP_##bit ? (attr)->name : 0)
+
+/* Programs ask for more retries and longer timers than exist, and mean "the most". */
+static __be32 mthca_saturate(u32 value, const u32 field)
+{
+	return cpu_to_be32(min(value, field >> __ffs(field)) << __ffs(field));
+}
 
 static void mthca_encode_queues(struct mthca_dev *dev, const struct mthca_qp *qp,
 				struct mthca_hw_qp_context *context)
@@ -99,16 +104,36 @@ static void mthca_encode_queues(struct mthca_dev *dev, const struct mthca_qp *qp
 	context->rq_record = cpu_to_be32(qp->rq.record.index);
 }
 
-static void mthca_encode_path(struct mthca_dev *dev, struct mthca_hw_path *path,
-			      const struct rdma_ah_attr *route, u32 port,
-			      u16 pkey_index, u8 timeout, u8 rnr_retry)
+static void mthca_encode_paths(struct mthca_dev *dev, const struct mthca_qp *qp,
+			       const struct mthca_qp_settings *settings,
+			       const struct ib_qp_attr *attr, int mask,
+			       struct mthca_hw_qp_context *context)
 {
-	path->port_pkey = be32_encode_bits(port, MTHCA_ROUTE_PORT) |
-			  be32_encode_bits(pkey_index, MTHCA_PATH_PKEY_INDEX);
-	if (route)
-		mthca_route_encode(dev, &path->route, route, port, 0);
-	path->route.local |= be32_encode_bits(rnr_retry, MTHCA_PATH_RNR_RETRY);
-	path->route.global |= be32_encode_bits(timeout, MTHCA_PATH_ACK_TIMEOUT);
+	struct mthca_hw_path *primary = &context->primary;
+	struct mthca_hw_path *alternate = &context->alternate;
+	__be32 rnr_retry = mthca_saturate(mthca_given(attr, mask, RNR_RETRY, rnr_retry),
+					  MTHCA_PATH_RNR_RETRY);
+
+	if (mask & IB_QP_PORT || mthca_is_special(qp->ib.qp_type))
+		primary->port_pkey = be32_encode_bits(settings->port, MTHCA_ROUTE_PORT);
+	primary->port_pkey |= be32_encode_bits(mthca_given(attr, mask, PKEY_INDEX, pkey_index),
+					       MTHCA_PATH_PKEY_INDEX);
+	if (mask & IB_QP_AV)
+		mthca_route_encode(dev, &primary->route, &attr->ah_attr, settings->port, 0);
+	primary->route.global |= mthca_saturate(mthca_given(attr, mask, TIMEOUT, timeout),
+						MTHCA_PATH_ACK_TIMEOUT);
+
+	if (mask & IB_QP_ALT_PATH) {
+		alternate->port_pkey =
+			be32_encode_bits(attr->alt_port_num, MTHCA_ROUTE_PORT) |
+			be32_encode_bits(attr->alt_pkey_index, MTHCA_PATH_PKEY_INDEX);
+		mthca_route_encode(dev, &alternate->route, &attr->alt_ah_attr,
+				   attr->alt_port_num, 0);
+		alternate->route.global |= mthca_saturate(attr->alt_timeout,
+							  MTHCA_PATH_ACK_TIMEOUT);
+	}
+	primary->route.local |= rnr_retry;
+	alternate->route.local |= rnr_retry;
 }
 
 /* A depth of 0 has no encoding: it withdraws reads and atomics instead. */
@@ -122,10 +147,10 @@ static void mthca_encode_requester(const struct mthca_qp *qp,
 		FIELD_PREP(MTHCA_QPC_LOG_ACK_INTERVAL, MTHCA_LOG_ACK_INTERVAL) |
 		FIELD_PREP(MTHCA_QPC_LOG_FLIGHT_LIMIT, MTHCA_LOG_FLIGHT_LIMIT) |
 		FIELD_PREP(MTHCA_QPC_LOG_READS, order_base_2(reads)) |
-		FIELD_PREP(MTHCA_QPC_RETRIES,
-			   mthca_given(attr, mask, RETRY_CNT, retry_cnt)) |
 		(reads ? MTHCA_QPC_READ | MTHCA_QPC_ATOMIC : 0) |
 		(qp->signal_all ? MTHCA_QPC_SIGNAL_ALL : 0));
+	context->requester |= mthca_saturate(mthca_given(attr, mask, RETRY_CNT, retry_cnt),
+					     MTHCA_QPC_RETRIES);
 	context->send_psn = cpu_to_be32(mthca_given(attr, mask, SQ_PSN, sq_psn) &
 					MTHCA_QPC_PSN);
 }
@@ -136,10 +161,15 @@ static void mthca_encode_responder(struct mthca_dev *dev,
 				   const struct ib_qp_attr *attr, int mask,
 				   struct mthca_hw_qp_context *context)
 {
-	u8 reads = settings->responder_reads;
-	u32 access = settings->access & (reads ? ~0 : IB_ACCESS_REMOTE_WRITE);
+	u8 reads = mthca_given(attr, mask, MAX_DEST_RD_ATOMIC, max_dest_rd_atomic);
+	u32 access = 0;
 	u64 rdb = mthca_area_address(mthca_area(dev, MTHCA_AREA_RDB),
 				     qp->number & dev->qps.mask);
+
+	if (mask & (IB_QP_ACCESS_FLAGS | IB_QP_MAX_DEST_RD_ATOMIC))
+		access = settings->access;
+	if (!settings->responder_reads)
+		access &= IB_ACCESS_REMOTE_WRITE;
 
 	context->responder = cpu_to_be32(MTHCA_QPC_SIGNAL_ALL |
 		FIELD_PREP(MTHCA_QPC_LOG_READS, order_base_2(reads)) |
@@ -148,11 +178,11 @@ static void mthca_encode_responder(struct mthca_dev *dev,
 		(access & IB_ACCESS_REMOTE_ATOMIC ? MTHCA_QPC_ATOMIC : 0) |
 		(qp->srq ? MTHCA_QPC_NO_CREDITS : 0));
 	context->rnr_recv_psn =
-		be32_encode_bits(mthca_given(attr, mask, MIN_RNR_TIMER, min_rnr_timer),
-				 MTHCA_QPC_RNR_TIMER) |
+		mthca_saturate(mthca_given(attr, mask, MIN_RNR_TIMER, min_rnr_timer),
+			       MTHCA_QPC_RNR_TIMER) |
 		cpu_to_be32(mthca_given(attr, mask, RQ_PSN, rq_psn) & MTHCA_QPC_PSN);
 	context->rdb = cpu_to_be32(lower_32_bits(rdb));
-	context->qkey = cpu_to_be32(settings->qkey);
+	context->qkey = cpu_to_be32(mthca_given(attr, mask, QKEY, qkey));
 }
 
 static void mthca_encode_schedule(struct mthca_dev *dev,
@@ -176,7 +206,9 @@ static void mthca_encode_schedule(struct mthca_dev *dev,
  * @attr: the change, already checked
  * @mask: which attributes of it count
  * @to: the new state
- * @context: the mailbox; the chip picks the fields that the transition takes
+ * @context: the mailbox
+ *
+ * A field that @mask does not name is zero, as it is on every card under Linux.
  */
 void mthca_qp_encode(const struct mthca_qp *qp,
 		     const struct mthca_qp_settings *settings,
@@ -192,10 +224,12 @@ void mthca_qp_encode(const struct mthca_qp *qp,
 		FIELD_PREP(MTHCA_QPC_STATE, mthca_hw_states[to]) |
 		FIELD_PREP(MTHCA_QPC_SERVICE, mthca_services[qp->ib.qp_type]) |
 		FIELD_PREP(MTHCA_QPC_MIGRATION, mthca_hw_migrations[migration]));
-	context->sizes = be32_encode_bits(settings->mtu, MTHCA_QPC_MTU) |
-		be32_encode_bits(qp->datagram ? MTHCA_LOG_MAX_DATAGRAM :
-						MTHCA_LOG_MAX_MESSAGE,
-				 MTHCA_QPC_LOG_MAX_MESSAGE);
+	if (qp->datagram)
+		context->sizes = be32_encode_bits(IB_MTU_2048, MTHCA_QPC_MTU) |
+			be32_encode_bits(MTHCA_LOG_MAX_DATAGRAM, MTHCA_QPC_LOG_MAX_MESSAGE);
+	else if (mask & IB_QP_PATH_MTU)
+		context->sizes = be32_encode_bits(attr->path_mtu, MTHCA_QPC_MTU) |
+			be32_encode_bits(MTHCA_LOG_MAX_MESSAGE, MTHCA_QPC_LOG_MAX_MESSAGE);
 	context->remote_number =
 		cpu_to_be32(mthca_given(attr, mask, DEST_QPN, dest_qp_num) &
 			    MTHCA_NUMBER);
@@ -203,19 +237,7 @@ void mthca_qp_encode(const struct mthca_qp *qp,
 	mthca_encode_queues(dev, qp, context);
 	mthca_encode_requester(qp, attr, mask, context);
 	mthca_encode_responder(dev, qp, settings, attr, mask, context);
-	mthca_encode_path(dev, &context->primary,
-			  mask & IB_QP_AV ? &attr->ah_attr : NULL, settings->port,
-			  settings->pkey_index,
-			  mthca_given(attr, mask, TIMEOUT, timeout),
-			  settings->rnr_retry);
-	if (mask & IB_QP_ALT_PATH)
-		mthca_encode_path(dev, &context->alternate, &attr->alt_ah_attr,
-				  attr->alt_port_num, attr->alt_pkey_index,
-				  attr->alt_timeout, settings->rnr_retry);
-	else
-		context->alternate.route.local =
-			be32_encode_bits(settings->rnr_retry, MTHCA_PATH_RNR_RETRY);
-
+	mthca_encode_paths(dev, qp, settings, attr, mask, context);
 	if (qp->ib.qp_type == IB_QPT_RC && to == IB_QPS_RTR)
 		mthca_encode_schedule(dev, qp, context);
 }
@@ -261,14 +283,14 @@ int mthca_qp_decode(const struct mthca_qp *qp,
 			   attr->sq_draining ? MTHCA_HW_DRAINED : hw_state);
 	migration = mthca_find(mthca_hw_migrations, sizeof(mthca_hw_migrations),
 			       be32_get_bits(context->flags, MTHCA_QPC_MIGRATION));
-	if (state <= IB_QPS_RESET || migration < 0) {
+	if (state <= IB_QPS_RESET) {
 		mthca_complain(dev, "Firmware reports an impossible state for QP %#x: %#x\n",
 			       qp->number, be32_to_cpu(context->flags));
 		return -EIO;
 	}
 
 	attr->qp_state = state;
-	attr->path_mig_state = migration;
+	attr->path_mig_state = migration < 0 ? IB_MIG_MIGRATED : migration;
 	attr->path_mtu = be32_get_bits(context->sizes, MTHCA_QPC_MTU);
 	attr->qkey = be32_to_cpu(context->qkey);
 	attr->dest_qp_num = be32_get_bits(context->remote_number, MTHCA_NUMBER);

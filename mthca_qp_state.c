@@ -7,9 +7,6 @@
 #include "ah.h"
 #include "fast_reg.h"
 
-#define MTHCA_MAX_RETRY_COUNT	7
-#define MTHCA_MAX_TIMER		31
-
 /* Besides these, any state leads to RESET, and all but that to ERR. */
 static const u16 mthca_transitions[IB_QPS_ERR + 1][IB_QPS_ERR + 1] = {
 	[IB_QPS_RESET][IB_QPS_INIT] = MTHCA_CMD_RST2INIT_QP,
@@ -48,6 +45,14 @@ static void mthca_qp_close_port(struct mthca_dev *dev, struct mthca_qp *qp)
 		mthca_port_close(mthca_port(dev, qp->settings.port));
 }
 
+static int mthca_qp_2err(struct mthca_dev *dev, struct mthca_qp *qp)
+{
+	struct mthca_hw_qp_context context;
+
+	mthca_qp_encode(qp, &qp->settings, NULL, 0, IB_QPS_ERR, &context);
+	return mthca_run(dev, 2ERR_QP, .modifier = qp->number, MTHCA_IN(&context));
+}
+
 /* Cannot fail. On return the chip has let go of the QP and its queues. */
 void mthca_qp_reset(struct mthca_qp *qp)
 {
@@ -58,20 +63,16 @@ void mthca_qp_reset(struct mthca_qp *qp)
 		return;
 	mthca_qp_set_state(qp, IB_QPS_RESET);
 	mthca_backlog_rewind(qp);
-	mthca_qp_close_port(dev, qp);
-
 	/* Only a flush gives back the slot that it may have taken from an SRQ. */
 	if (qp->srq && from != IB_QPS_ERR)
-		mthca_run(dev, 2ERR_QP, .modifier = qp->number);
+		mthca_qp_2err(dev, qp);
 	mthca_release(dev, 2RST_QP, .modifier = qp->number,
+		      .out_size = sizeof(struct mthca_hw_qp_context),
 		      .variant = MTHCA_2RST_FROM_ANY_STATE | MTHCA_2RST_NO_OUTPUT);
-
+	mthca_qp_close_port(dev, qp);
 	if (!qp->user_ring)
 		mthca_wqs_rewind(qp);
-	qp->settings = (struct mthca_qp_settings){
-		.port = qp->settings.port,
-		.mtu = IB_MTU_2048,
-	};
+	qp->settings.alternate_port = 0;
 	WRITE_ONCE(qp->last_wqe_reported, false);
 }
 
@@ -90,13 +91,11 @@ static u32 mthca_recvs_posted(struct mthca_qp *qp)
 static int mthca_qp_to_error(struct mthca_dev *dev, struct mthca_qp *qp)
 {
 	u32 posted = mthca_recvs_posted(qp);
-	int err;
+	int err = mthca_qp_2err(dev, qp);
 
-	mthca_qp_close_port(dev, qp);
-	err = mthca_run(dev, 2ERR_QP, .modifier = qp->number);
 	if (err && !mthca_failed(dev))
 		return err;
-
+	mthca_qp_close_port(dev, qp);
 	mthca_qp_set_state(qp, IB_QPS_ERR);
 	if (mthca_failed(dev))
 		mthca_flush_kick(dev);
@@ -112,7 +111,7 @@ void mthca_qp_prompt(struct work_struct *work)
 
 	guard(mutex)(&qp->lock);
 	if (qp->state == IB_QPS_ERR)
-		mthca_run(to_mthca(qp->ib.device), 2ERR_QP, .modifier = qp->number);
+		mthca_qp_2err(to_mthca(qp->ib.device), qp);
 }
 
 /* Asks the chip about a QP that is not in RESET, and notes its state. */
@@ -130,30 +129,12 @@ static int mthca_qp_refresh(struct mthca_dev *dev, struct mthca_qp *qp,
 	return err;
 }
 
-/* Finds the true state, where the caller's claim or the next step needs it. */
-static int mthca_qp_verify_state(struct mthca_dev *dev, struct mthca_qp *qp,
-				 const struct ib_qp_attr *attr, int mask)
+/* A caller may know before we do that a send has failed. The chip checks the claim. */
+static bool mthca_qp_may_be_in(const struct mthca_qp *qp, enum ib_qp_state claimed)
 {
-	enum ib_qp_state to = mask & IB_QP_STATE ? attr->qp_state : qp->state;
-	bool disputed = mask & IB_QP_CUR_STATE && attr->cur_qp_state != qp->state;
-	bool must_be_drained = qp->state == IB_QPS_SQD &&
-			       (to == IB_QPS_SQD || to == IB_QPS_RTS);
-	struct ib_qp_attr now = {};
-
-	if (qp->state != IB_QPS_RESET && (disputed || must_be_drained)) {
-		int err = mthca_qp_refresh(dev, qp, &now);
-
-		if (err)
-			return err;
-	}
-
-	if (mask & IB_QP_CUR_STATE && attr->cur_qp_state != qp->state)
-		return mthca_refuse(dev, -EINVAL, "QP %#x is in state %u, not %u",
-				    qp->number, qp->state, attr->cur_qp_state);
-	if (must_be_drained && now.sq_draining)
-		return mthca_refuse(dev, -EINVAL, "QP %#x is still draining",
-				    qp->number);
-	return 0;
+	return claimed == qp->state ||
+	       (claimed == IB_QPS_SQE &&
+		(qp->state == IB_QPS_RTS || qp->state == IB_QPS_SQD));
 }
 
 static const char *mthca_qp_bad_value(struct mthca_dev *dev,
@@ -169,17 +150,12 @@ static const char *mthca_qp_bad_value(struct mthca_dev *dev,
 		RANGE(PORT, port_num, 1, dev->limits.ports),
 		RANGE(PKEY_INDEX, pkey_index, 0, dev->limits.pkeys - 1),
 		RANGE(PATH_MTU, path_mtu, IB_MTU_256, IB_MTU_2048),
-		RANGE(TIMEOUT, timeout, 0, MTHCA_MAX_TIMER),
-		RANGE(MIN_RNR_TIMER, min_rnr_timer, 0, MTHCA_MAX_TIMER),
-		RANGE(RETRY_CNT, retry_cnt, 0, MTHCA_MAX_RETRY_COUNT),
-		RANGE(RNR_RETRY, rnr_retry, 0, MTHCA_MAX_RETRY_COUNT),
 		RANGE(MAX_QP_RD_ATOMIC, max_rd_atomic, 0,
 		      dev->limits.max_requester_reads),
 		RANGE(MAX_DEST_RD_ATOMIC, max_dest_rd_atomic, 0,
 		      dev->layout.reads_per_qp),
 		RANGE(ALT_PATH, alt_port_num, 1, dev->limits.ports),
 		RANGE(ALT_PATH, alt_pkey_index, 0, dev->limits.pkeys - 1),
-		RANGE(ALT_PATH, alt_timeout, 0, MTHCA_MAX_TIMER),
 		RANGE(PATH_MIG_STATE, path_mig_state, 0, IB_MIG_ARMED),
 #undef RANGE
 	};
@@ -209,10 +185,6 @@ static void mthca_settings_update(struct mthca_qp_settings *settings,
 		settings->port = attr->port_num;
 	if (mask & IB_QP_ALT_PATH)
 		settings->alternate_port = attr->alt_port_num;
-	if (mask & IB_QP_PATH_MTU)
-		settings->mtu = attr->path_mtu;
-	if (mask & IB_QP_RNR_RETRY)
-		settings->rnr_retry = attr->rnr_retry;
 	if (mask & IB_QP_PKEY_INDEX)
 		settings->pkey_index = attr->pkey_index;
 	if (mask & IB_QP_QKEY)
@@ -223,9 +195,6 @@ static int mthca_qp_check_paths(struct mthca_dev *dev,
 				const struct mthca_qp_settings *settings,
 				const struct ib_qp_attr *attr, int mask)
 {
-	if (mask & IB_QP_PATH_MIG_STATE && !settings->alternate_port &&
-	    attr->path_mig_state != IB_MIG_MIGRATED)
-		return mthca_refuse(dev, -EINVAL, "there is no alternate path to arm");
 	if (mask & IB_QP_AV &&
 	    mthca_route_check(dev, &attr->ah_attr, settings->port))
 		return -EINVAL;
@@ -237,13 +206,14 @@ static int mthca_qp_check_paths(struct mthca_dev *dev,
 
 static int mthca_qp_advance(struct mthca_dev *dev, struct mthca_qp *qp,
 			    const struct ib_qp_attr *attr, int mask,
-			    enum ib_qp_state to)
+			    enum ib_qp_state from, enum ib_qp_state to)
 {
-	struct mthca_cmd cmd = {
-		.opcode = mthca_transitions[qp->state][to],
-		.modifier = qp->number,
-	};
 	struct mthca_hw_qp_context context;
+	struct mthca_cmd cmd = {
+		.opcode = mthca_transitions[from][to],
+		.modifier = qp->number,
+		MTHCA_IN(&context),
+	};
 	struct mthca_qp_settings settings;
 	int err;
 
@@ -257,13 +227,10 @@ static int mthca_qp_advance(struct mthca_dev *dev, struct mthca_qp *qp,
 	if (err)
 		return err;
 
-	if (cmd.opcode != MTHCA_CMD_RTS2SQD_QP) {
-		mthca_qp_encode(qp, &settings, attr, mask, to, &context);
-		cmd.in = &context;
-		cmd.in_size = sizeof(context);
-	} else if (mask & IB_QP_EN_SQD_ASYNC_NOTIFY && attr->en_sqd_async_notify) {
+	mthca_qp_encode(qp, &settings, attr, mask, to, &context);
+	if (cmd.opcode == MTHCA_CMD_RTS2SQD_QP && mask & IB_QP_EN_SQD_ASYNC_NOTIFY &&
+	    attr->en_sqd_async_notify)
 		cmd.modifier |= MTHCA_RTS2SQD_NOTIFY;
-	}
 	err = mthca_cmd_run(dev, &cmd);
 	if (err)
 		return err;
@@ -271,7 +238,7 @@ static int mthca_qp_advance(struct mthca_dev *dev, struct mthca_qp *qp,
 	qp->settings = settings;
 	mthca_qp_set_state(qp, to);
 	if (qp->ib.qp_type == IB_QPT_SMI && to == IB_QPS_RTR)
-		return mthca_port_open(mthca_port(dev, settings.port));
+		mthca_port_open(mthca_port(dev, settings.port));
 	return 0;
 }
 
@@ -280,9 +247,8 @@ int mthca_modify_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask,
 {
 	struct mthca_dev *dev = to_mthca(ibqp->device);
 	struct mthca_qp *qp = to_mthca_qp(ibqp);
-	enum ib_qp_state to;
+	enum ib_qp_state from, to;
 	const char *bad;
-	int err;
 
 	if (mask & ~IB_QP_ATTR_STANDARD_BITS)
 		return mthca_refuse(dev, -EOPNOTSUPP, "unknown bits in QP mask %#x",
@@ -297,20 +263,21 @@ int mthca_modify_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask,
 		return 0;
 
 	guard(mutex)(&qp->lock);
-	err = mthca_qp_verify_state(dev, qp, attr, mask);
-	if (err)
-		return err;
-
-	to = mask & IB_QP_STATE ? attr->qp_state : qp->state;
+	from = mask & IB_QP_CUR_STATE ? attr->cur_qp_state : qp->state;
+	if (!mthca_qp_may_be_in(qp, from))
+		return mthca_refuse(dev, -EINVAL, "QP %#x is in state %u, not %u",
+				    qp->number, qp->state, from);
+	to = mask & IB_QP_STATE ? attr->qp_state : from;
 	if ((u32)to > IB_QPS_ERR ||
-	    !ib_modify_qp_is_ok(qp->state, to, ibqp->qp_type, mask))
+	    !ib_modify_qp_is_ok(from, to, ibqp->qp_type, mask))
 		return mthca_refuse(dev, -EINVAL, "QP %#x cannot go from state %u to %u with mask %#x",
-				    qp->number, qp->state, to, mask);
+				    qp->number, from, to, mask);
 
 	if (to == IB_QPS_ERR)
 		return mthca_qp_to_error(dev, qp);
 	if (to != IB_QPS_RESET)
-		return mthca_qp_advance(dev, qp, attr, mask, to);
+		return mthca_qp_advance(dev, qp, attr, mask, from, to);
+
 	mthca_qp_reset(qp);
 	return 0;
 }

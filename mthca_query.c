@@ -66,8 +66,7 @@ static int mthca_decode_firmware(struct mthca_dev *dev,
 	if (!mthca_register(hw->error_buffer, words * sizeof(u32),
 			    &fw->error_buffer))
 		return mthca_absurd(dev, "an error buffer outside BAR 0");
-	/* Pairs with mthca_health_check(), which is running already. */
-	smp_store_release(&fw->error_words, words);
+	fw->error_words = words;
 
 	if (!dev->memfree) {
 		fw->ddr_end = be64_to_cpu(hw->tavor_start);
@@ -235,7 +234,7 @@ static int mthca_check_limits(struct mthca_dev *dev)
 	if (!mthca_supply_sound(&limits->qp, 2 * MTHCA_SPECIAL_QPS) ||
 	    !mthca_supply_sound(&limits->cq, 1) ||
 	    !mthca_supply_sound(&limits->eq, MTHCA_BASIC_EQS) ||
-	    !mthca_supply_sound(&limits->mpt, 1) ||
+	    !mthca_entry_sound(limits->mpt.entry_size) ||
 	    !mthca_supply_sound(&limits->uar, 2) ||
 	    !mthca_entry_sound(limits->qp_extension_size) ||
 	    limits->eq.reserved + MTHCA_BASIC_EQS > MTHCA_MAX_EQS ||

@@ -91,6 +91,12 @@ int mthca_reset_begin(struct mthca_card *card, struct mthca_reset *reset)
 	}
 
 	reset->bridge = mthca_own_bridge(card);
+	/*
+	 * Whoever holds the lock already keeps programs off for us: the PCI core
+	 * does around reset_prepare() and reset_done(), which wait for this reset.
+	 */
+	reset->locked = pci_cfg_access_trylock(card->pdev);
+	reset->bridge_locked = reset->bridge && pci_cfg_access_trylock(reset->bridge);
 	if (reset->bridge)
 		mthca_save_config(reset->bridge, &reset->bridge_config);
 	mthca_save_config(card->pdev, &reset->config);
@@ -107,7 +113,7 @@ static bool mthca_answers(struct pci_dev *pdev)
 	       !PCI_POSSIBLE_ERROR(id);
 }
 
-int mthca_reset_finish(struct mthca_card *card, struct mthca_reset *reset)
+static int mthca_reset_await(struct mthca_card *card, struct mthca_reset *reset)
 {
 	bool back;
 
@@ -124,6 +130,17 @@ int mthca_reset_finish(struct mthca_card *card, struct mthca_reset *reset)
 		mthca_restore_config(reset->bridge, &reset->bridge_config);
 	mthca_restore_config(card->pdev, &reset->config);
 	return 0;
+}
+
+int mthca_reset_finish(struct mthca_card *card, struct mthca_reset *reset)
+{
+	int err = mthca_reset_await(card, reset);
+
+	if (reset->bridge_locked)
+		pci_cfg_access_unlock(reset->bridge);
+	if (reset->locked)
+		pci_cfg_access_unlock(card->pdev);
+	return err;
 }
 
 int mthca_reset(struct mthca_card *card)

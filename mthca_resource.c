@@ -83,7 +83,7 @@ static int mthca_region_details(struct sk_buff *message, const struct mthca_mr *
 		{ "hw_pd", mr->pd },
 		{ "page_size", mr->ib.page_size, .absent = !mr->umem },
 		{ "mtt_segments", mr->mkey.mtt.segments },
-		{ "queues", READ_ONCE(mr->queues) },
+		{ "queues", mr->ring_key ? READ_ONCE(mr->ring_key->queues) : 0 },
 	};
 
 	return mthca_put_details(message, details, ARRAY_SIZE(details));

@@ -8,12 +8,13 @@ static int mthca_ring_register(struct mthca_dev *dev, struct mthca_ring *ring,
 {
 	struct mthca_mtt *mtt = &ring->mkey.mtt;
 	struct mthca_mtt_writer writer;
-	int err = mthca_mtt_begin(dev, mtt, ring->buf.block_count, &writer);
+	u32 pages = DIV_ROUND_UP(region->length, PAGE_SIZE);
+	int err = mthca_mtt_begin(dev, mtt, pages, false, &writer);
 
 	if (err)
 		return err;
-	for (u32 i = 0; i < ring->buf.block_count; i++)
-		mthca_mtt_add(&writer, ring->buf.blocks[i]);
+	for (size_t page = 0; page < pages; page++)
+		mthca_mtt_add(&writer, mthca_buf_dma(&ring->buf, page * PAGE_SIZE));
 	return mthca_mtt_end(mtt, &writer) ?:
 	       mthca_mkey_create(dev, &ring->mkey, region);
 }
@@ -22,25 +23,36 @@ static int mthca_ring_register(struct mthca_dev *dev, struct mthca_ring *ring,
 int mthca_ring_create(struct mthca_dev *dev, struct mthca_ring *ring,
 		      size_t size, u32 pd, u32 access)
 {
-	size_t max_block = READ_ONCE(mthca_params.large_pages) ?
-			   MTHCA_MAX_BLOCK : PAGE_SIZE;
 	struct mthca_region region = {
 		.length = size ?: 1,
 		.pd = pd,
 		.access = access,
+		.page_shift = PAGE_SHIFT,
 	};
 	int err;
 
 	err = mthca_buf_alloc(&dev->pdev->dev, &ring->buf, region.length,
-			      max_block, GFP_KERNEL);
+			      MTHCA_MAX_BLOCK, GFP_KERNEL);
 	if (err)
 		return err;
 
-	region.page_shift = ring->buf.block_shift;
 	err = mthca_ring_register(dev, ring, &region);
 	if (err)
 		mthca_buf_free(&dev->pdev->dev, &ring->buf);
 	return err;
+}
+
+/* Gives every slot of an EQ's or a CQ's ring to the chip. */
+void mthca_ring_clear_entries(struct mthca_ring *ring, u32 slots)
+{
+	for (u32 first = 0; first < slots; first += PAGE_SIZE / MTHCA_ENTRY_SIZE) {
+		struct mthca_hw_eqe *page =
+			mthca_buf_at(&ring->buf, first * MTHCA_ENTRY_SIZE);
+		u32 count = min_t(u32, slots, PAGE_SIZE / MTHCA_ENTRY_SIZE);
+
+		for (u32 i = 0; i < count; i++)
+			page[i].owner = MTHCA_ENTRY_CHIP_OWNED;
+	}
 }
 
 /* A ring of empty EQEs or CQEs */
@@ -50,18 +62,9 @@ int mthca_ring_create_entries(struct mthca_dev *dev, struct mthca_ring *ring,
 	int err = mthca_ring_create(dev, ring, slots * MTHCA_ENTRY_SIZE,
 				    dev->pd, IB_ACCESS_LOCAL_WRITE);
 
-	if (err)
-		return err;
-
-	for (u32 first = 0; first < slots; first += PAGE_SIZE / MTHCA_ENTRY_SIZE) {
-		struct mthca_hw_eqe *page =
-			mthca_buf_at(&ring->buf, first * MTHCA_ENTRY_SIZE);
-		u32 count = min_t(u32, slots, PAGE_SIZE / MTHCA_ENTRY_SIZE);
-
-		for (u32 i = 0; i < count; i++)
-			page[i].owner = MTHCA_ENTRY_CHIP_OWNED;
-	}
-	return 0;
+	if (!err)
+		mthca_ring_clear_entries(ring, slots);
+	return err;
 }
 
 /* Also takes a zeroed ring that was never created. */

@@ -236,8 +236,8 @@ static __always_inline bool mthca_build(struct mthca_qp *qp,
 		return false;
 	op = &qp->ops[wr->opcode];
 	wqe->control = mthca_control(wr->send_flags);
-	wqe->immediate = wr->ex.imm_data;
-
+	if (unlikely(wr->opcode == IB_WR_SEND_WITH_IMM || wr->opcode == IB_WR_RDMA_WRITE_WITH_IMM))
+		wqe->immediate = wr->ex.imm_data;
 	if (!mthca_put_segments(qp, wr, wqe, op->kind, &data, memfree) ||
 	    !mthca_finish_usual(qp, wr, wqe, data, &link->units_fence)) {
 		link->units_fence = mthca_finish(qp, wr, data);
@@ -267,8 +267,10 @@ static __always_inline bool mthca_add_send(struct mthca_qp *qp,
 
 	if (!mthca_build(qp, wr, link, memfree))
 		return false;
-	mthca_link_send(&qp->sq, wqe, *link, first, memfree);
+	/* Once linked it may complete, doorbell or not, so polls must know of it first. */
 	mthca_wq_advance(&qp->sq, wqe, wr->wr_id);
+	mthca_wq_publish(&qp->sq, qp->sq.head + 1);
+	mthca_link_send(&qp->sq, wqe, *link, first, memfree);
 	return true;
 }
 
@@ -279,26 +281,18 @@ static __always_inline int mthca_send_batch(struct mthca_qp *qp,
 {
 	struct mthca_wq *sq = &qp->sq;
 	struct mthca_link first, link;
-	u32 count = 1, earlier;
+	u32 count = 1, earlier = sq->head;
 
 	if (mthca_wq_full(sq))
 		return mthca_wq_refusal(sq);
 	if (!mthca_add_send(qp, *list, &first, true, memfree))
 		return -EINVAL;
 
-	*list = (*list)->next;
-	if (unlikely(*list)) {
-		u32 room = mthca_wq_room(sq);
+	for (*list = (*list)->next; unlikely(*list); *list = (*list)->next, count++)
+		if (mthca_wq_full(sq) || (memfree && count == MTHCA_DB_MAX_SENDS) ||
+		    !mthca_add_send(qp, *list, &link, false, memfree))
+			break;
 
-		if (memfree)
-			room = min_t(u32, room, MTHCA_DB_MAX_SENDS);
-		for (; *list && count != room; *list = (*list)->next, count++)
-			if (!mthca_add_send(qp, *list, &link, false, memfree))
-				break;
-	}
-
-	earlier = sq->head;
-	mthca_wq_publish(sq, earlier + count);
 	mthca_ring_send(qp, first, earlier, count, memfree);
 	return 0;
 }

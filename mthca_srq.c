@@ -15,7 +15,7 @@ static int mthca_srq_adopt(struct mthca_dev *dev, struct mthca_srq *srq,
 {
 	struct mthca_ucontext *context = mthca_udata_context(udata);
 	struct mthca_create_srq request;
-	struct mthca_mr *ring;
+	struct mthca_ring_key *ring;
 	int err;
 
 	err = mthca_user_request(dev, udata, &request, sizeof(request)) ?:
@@ -25,7 +25,7 @@ static int mthca_srq_adopt(struct mthca_dev *dev, struct mthca_srq *srq,
 	if (err)
 		return err;
 
-	ring = mthca_mr_hold(context, &(struct mthca_user_ring){
+	ring = mthca_ring_key_hold(context, &(struct mthca_user_ring){
 		.lkey = request.lkey,
 		.pd = mthca_pd_number(srq->ib.pd),
 		.size = mthca_shape_end(&srq->shape),
@@ -60,7 +60,7 @@ static int mthca_srq_equip(struct mthca_dev *dev, struct mthca_srq *srq)
 /* Frees all that an SRQ has, however far its creation got. */
 static void mthca_srq_strip(struct mthca_dev *dev, struct mthca_srq *srq)
 {
-	mthca_mr_unhold(srq->user_ring);
+	mthca_ring_key_unhold(srq->user_ring);
 	mthca_ring_destroy(dev, &srq->ring);
 	mthca_record_free(dev, &srq->record);
 	kvfree(srq->slots);
@@ -69,7 +69,7 @@ static void mthca_srq_strip(struct mthca_dev *dev, struct mthca_srq *srq)
 
 static int mthca_srq_activate(struct mthca_dev *dev, struct mthca_srq *srq)
 {
-	u32 uar = srq->user_ring ? mthca_mr_context(srq->user_ring)->uar : dev->uar.index;
+	u32 uar = srq->user_ring ? srq->user_ring->context->uar : dev->uar.index;
 	u32 log_units = srq->shape.shift - MTHCA_UNIT_SHIFT;
 	__be32 pd = cpu_to_be32(mthca_pd_number(srq->ib.pd));
 	__be32 lkey = cpu_to_be32(srq->ring.mkey.key);
@@ -105,11 +105,11 @@ int mthca_create_srq(struct ib_srq *ibsrq, struct ib_srq_init_attr *init,
 	if (init->srq_type != IB_SRQT_BASIC)
 		return mthca_refuse(dev, -EOPNOTSUPP, "there are no SRQs of type %u",
 				    init->srq_type);
-	err = mthca_srq_shape(dev, &init->attr, &srq->shape);
+	err = mthca_srq_shape(dev, &init->attr, udata, &srq->shape);
 	if (err)
 		return err;
 
-	number = mthca_number_get(dev, &dev->srqs, MTHCA_AREA_SRQ);
+	number = mthca_number_get(dev, &dev->srqs, MTHCA_AREA_SRQ, udata);
 	if (number < 0)
 		return number;
 	srq->number = number;
@@ -135,7 +135,7 @@ int mthca_destroy_srq(struct ib_srq *ibsrq, struct ib_udata *udata)
 	struct mthca_srq *srq = to_mthca_srq(ibsrq);
 
 	mthca_table_set(&dev->srqs, srq->number, NULL);
-	mthca_eq_sync(dev->events.async);
+	mthca_events_sync(dev);
 	mthca_release(dev, HW2SW_SRQ, .modifier = srq->number,
 		      .out_size = sizeof(union mthca_hw_srq_context));
 	mthca_srq_strip(dev, srq);
@@ -152,13 +152,14 @@ int mthca_modify_srq(struct ib_srq *ibsrq, struct ib_srq_attr *attr,
 		return mthca_refuse(dev, -EINVAL, "an SRQ cannot be resized");
 	if (!(mask & IB_SRQ_LIMIT))
 		return 0;
-	if (attr->srq_limit >= srq->shape.depth)
+	/* In Tavor mode programs may name one more than it holds, to the same effect. */
+	if (attr->srq_limit >= srq->shape.depth + !dev->memfree)
 		return mthca_refuse(dev, -EINVAL, "SRQ %#x holds %u requests, fewer than the limit",
 				    srq->number, srq->shape.depth - 1);
 
 	guard(mutex)(&srq->commands);
 	return mthca_run(dev, ARM_SRQ, .modifier = srq->number,
-			 .value = attr->srq_limit);
+			 .value = min(attr->srq_limit, srq->shape.depth - 1));
 }
 
 int mthca_query_srq(struct ib_srq *ibsrq, struct ib_srq_attr *attr)

@@ -9,6 +9,7 @@
 
 #include "ah.h"
 #include "fast_reg.h"
+#include "proof.h"
 #include "user.h"
 
 #define TAVOR	BIT(0)
@@ -60,13 +61,14 @@ static const struct mthca_stage mthca_stages[] = {
 	{ "doorbell records", MEMFREE, mthca_records_up, mthca_records_down },
 	{ "address vectors", TAVOR, mthca_avs_up, mthca_avs_down },
 	{ "fast registration", BOTH, mthca_fast_reg_up, mthca_fast_reg_down },
-	{ "ports", BOTH, mthca_ports_up },
 	{ "command slots", BOTH, mthca_cmd_widen },
 	{ "interrupts", BOTH, mthca_irq_up, mthca_irq_down },
 	{ "special QPs", BOTH, mthca_special_qps_up, mthca_special_qps_down },
+	{ "proofs", BOTH, mthca_prove_card },
+	{ "ports", BOTH, mthca_ports_up },
 	{ "registration", BOTH, mthca_verbs_up, mthca_verbs_down },
 	{ "doorbells of processes", BOTH, NULL, mthca_user_revoke_doorbells },
-	{ "trap agents", BOTH, mthca_traps_up, mthca_traps_down },
+	{ "trap agents", BOTH, mthca_traps_check },
 };
 
 static bool mthca_stage_applies(const struct mthca_stage *stage,

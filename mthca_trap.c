@@ -25,6 +25,10 @@ void mthca_trap_forward(struct mthca_port *port, const struct ib_mad *trap)
 	struct ib_mad_agent *agent;
 	struct ib_ah *ah;
 
+	/* Firmware raises none of these, and ib_mad may hand one straight back to us. */
+	if (trap->mad_hdr.mgmt_class == IB_MGMT_CLASS_SUBN_DIRECTED_ROUTE)
+		return;
+
 	guard(mutex)(&port->lock);
 	agent = port->trap_agents[qp];
 	if (!agent || !port->subnet.sm_lid)
@@ -59,8 +63,10 @@ static struct ib_mad_agent *mthca_trap_swap_agent(struct mthca_port *port,
 	return agent;
 }
 
-void mthca_traps_down(struct mthca_dev *dev)
+static void mthca_traps_remove(struct ib_device *ibdev, void *data)
 {
+	struct mthca_dev *dev = to_mthca(ibdev);
+
 	for (int i = 0; i < dev->limits.ports; i++) {
 		for (int type = IB_QPT_SMI; type <= IB_QPT_GSI; type++) {
 			struct ib_mad_agent *agent =
@@ -72,8 +78,7 @@ void mthca_traps_down(struct mthca_dev *dev)
 	}
 }
 
-/* Also where it shows if the MAD layer could not bring a port up. */
-int mthca_traps_up(struct mthca_dev *dev)
+static int mthca_traps_register(struct mthca_dev *dev)
 {
 	for (int i = 0; i < dev->limits.ports; i++) {
 		for (int type = IB_QPT_SMI; type <= IB_QPT_GSI; type++) {
@@ -82,11 +87,43 @@ int mthca_traps_up(struct mthca_dev *dev)
 						      mthca_trap_sent, NULL, NULL, 0);
 
 			if (IS_ERR(agent)) {
-				mthca_traps_down(dev);
+				mthca_traps_remove(&dev->ib, NULL);
 				return PTR_ERR(agent);
 			}
 			mthca_trap_swap_agent(&dev->ports[i], type, agent);
 		}
 	}
 	return 0;
+}
+
+static int mthca_traps_add(struct ib_device *ibdev)
+{
+	struct mthca_dev *dev;
+
+	if (ibdev->ops.process_mad != mthca_process_mad)
+		return -EOPNOTSUPP;
+	dev = to_mthca(ibdev);
+	dev->trap_error = mthca_traps_register(dev);
+
+	/* A move closes the ports at a time when ib_core takes no events. */
+	for (int i = 0; dev->has_had_clients && i < dev->limits.ports; i++)
+		mthca_port_event(&dev->ports[i], IB_EVENT_PORT_ERR);
+	dev->has_had_clients = true;
+	return dev->trap_error;
+}
+
+/*
+ * The agents must come and go with ib_mad, which ib_core also removes and adds
+ * when it moves a device to another network namespace. Being a client does that.
+ */
+struct ib_client mthca_trap_client = {
+	.name = MTHCA_NAME,
+	.add = mthca_traps_add,
+	.remove = mthca_traps_remove,
+};
+
+/* After registration: this is where it shows if ib_mad could not start a port. */
+int mthca_traps_check(struct mthca_dev *dev)
+{
+	return dev->trap_error;
 }

@@ -31,20 +31,16 @@ static u64 mthca_capabilities(const struct mthca_dev *dev)
 	return capabilities;
 }
 
-static u32 mthca_usable(struct mthca_dev *dev, enum mthca_area_id id)
-{
-	return mthca_area(dev, id)->count - mthca_area(dev, id)->reserved;
-}
-
+/* The numbers of objects are what a process can have, beside the kernel's reserve. */
 static int mthca_query_device(struct ib_device *ibdev,
 			      struct ib_device_attr *attr,
 			      struct ib_udata *udata)
 {
 	struct mthca_dev *dev = to_mthca(ibdev);
 	const struct mthca_limits *limits = &dev->limits;
-	u32 groups = mthca_area(dev, MTHCA_AREA_GROUP)->count;
-	u32 qps = dev->qps.pool.size - dev->layout.first_special_qp -
-		  MTHCA_SPECIAL_QPS;
+	u32 buckets = mthca_area(dev, MTHCA_AREA_GROUP)->count / 2;
+	u32 groups = buckets + mthca_pool_user_share(&dev->spare_groups);
+	u32 qps = mthca_pool_user_share(&dev->qps.pool);
 
 	if (udata && (udata->inlen || udata->outlen))
 		return mthca_refuse(dev, -EINVAL, "a device query takes no driver data");
@@ -61,15 +57,15 @@ static int mthca_query_device(struct ib_device *ibdev,
 		.max_pkeys = limits->pkeys,
 		.local_ca_ack_delay = limits->ack_delay,
 
-		.max_pd = MTHCA_PDS - limits->reserved_pds,
-		.max_mr = mthca_usable(dev, MTHCA_AREA_MPT),
+		.max_pd = mthca_pool_user_share(&dev->pds),
+		.max_mr = mthca_pool_user_share(&dev->mpts),
 		.max_mr_size = U64_MAX,
 		.page_size_cap = limits->page_sizes,
 		.max_fast_reg_page_list_len = dev->fast_reg ? MTHCA_FAST_MR_PAGES : 0,
 
-		.max_cq = dev->events.max_cqs,
+		.max_cq = mthca_pool_user_share(&dev->cqs.pool),
 		.max_cqe = limits->max_cqes,
-		.max_srq = mthca_usable(dev, MTHCA_AREA_SRQ),
+		.max_srq = mthca_pool_user_share(&dev->srqs.pool),
 		.max_srq_wr = limits->max_srq_wqes,
 		.max_srq_sge = limits->max_srq_sge,
 

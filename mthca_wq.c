@@ -102,7 +102,7 @@ int mthca_wqs_create(struct mthca_qp *qp)
 
 	err = mthca_record_alloc(dev, &sq->record, MTHCA_RECORD_SQ, qp->number) ?:
 	      mthca_record_alloc(dev, &rq->record, MTHCA_RECORD_RQ, qp->number) ?:
-	      mthca_ring_create(dev, &qp->ring, mthca_shape_end(&sq->shape),
+	      mthca_ring_create(dev, &qp->ring, PAGE_ALIGN(mthca_shape_end(&sq->shape)),
 				mthca_pd_number(qp->ib.pd), 0) ?:
 	      mthca_backlog_create(qp);
 	if (err) {

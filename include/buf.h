@@ -20,6 +20,12 @@ int mthca_buf_alloc(struct device *device, struct mthca_buf *buf, size_t size,
 		    size_t max_block, gfp_t gfp);
 void mthca_buf_free(struct device *device, struct mthca_buf *buf);
 
+static inline dma_addr_t mthca_buf_dma(const struct mthca_buf *buf, size_t offset)
+{
+	return buf->blocks[offset >> buf->block_shift] +
+	       (offset & (BIT(buf->block_shift) - 1));
+}
+
 static inline void *mthca_buf_at(const struct mthca_buf *buf, u32 offset)
 {
 	return buf->pages[offset >> PAGE_SHIFT] + offset_in_page(offset);

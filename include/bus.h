@@ -23,6 +23,7 @@ struct mthca_reset {
 	struct pci_dev *bridge;
 	struct mthca_config bridge_config;
 	struct mthca_config config;
+	bool locked, bridge_locked;	/* by us, against programs such as lspci */
 };
 
 int mthca_pci_claim(struct mthca_card *card);

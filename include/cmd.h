@@ -23,6 +23,9 @@ struct mthca_dev;
  * @in_size: its size
  * @out: filled from the output mailbox; NULL to discard that
  * @out_size: its size, or 0 if the command has no output mailbox
+ * @may_be_refused: a refusal is nothing for the log
+ * @trial: silence for a second ends it with -ETIMEDOUT, and is no failure of
+ *	the chip. Only for a command without mailboxes.
  * @result: immediate output
  * @status: what firmware answered
  */
@@ -35,6 +38,8 @@ struct mthca_cmd {
 	size_t in_size;
 	void *out;
 	size_t out_size;
+	bool may_be_refused;
+	bool trial;
 	u64 result;
 	u8 status;
 };

@@ -51,6 +51,10 @@ static inline int mthca_info_put_driver(struct devlink_info_req *request)
 #define ib_umem_get_va ib_umem_get
 #endif
 
+#ifdef MTHCA_HAVE_ZAP_SPECIAL
+#define zap_vma_ptes zap_special_vma_range
+#endif
+
 #ifdef MTHCA_HAVE_DMA_HANDLES
 static inline struct ib_mr *mthca_reg_user_mr_op(struct ib_pd *pd, u64 start,
 						 u64 length, u64 iova, int access,

@@ -36,7 +36,7 @@ struct mthca_cq {
 	struct list_head queues;	/* kernel work queues that end here */
 
 	struct mutex resizing;		/* guards a resize against all else */
-	struct mthca_mr *user_ring;	/* NULL for the kernel's CQs */
+	struct mthca_ring_key *user_ring;	/* NULL for the kernel's CQs */
 };
 
 /* mthca_failed() for a single look, within a lock or preempt_disable() */
@@ -84,6 +84,12 @@ static inline bool mthca_cq_unsettled(struct mthca_cq *cq)
 	       unlikely(READ_ONCE(to_mthca(cq->ib.device)->halted));
 }
 
+/* The word's top byte is not part of the number, and need not be zero. */
+static inline u32 mthca_cqe_qp(const struct mthca_hw_cqe *cqe)
+{
+	return be32_get_bits(cqe->qp, MTHCA_NUMBER);
+}
+
 static inline bool mthca_cqe_is_send(const struct mthca_hw_cqe *cqe)
 {
 	if (cqe->opcode >= MTHCA_CQE_RECV_ERROR)
@@ -109,6 +115,11 @@ static __always_inline void mthca_cq_consumed(struct mthca_dev *dev,
 			       count - 1);
 }
 
+int mthca_cq_make(struct mthca_dev *dev, struct mthca_cq *cq, u32 slots,
+		  struct ib_udata *udata);
+void mthca_cq_undo(struct mthca_dev *dev, struct mthca_cq *cq);
+int mthca_cq_switch_rings(struct mthca_dev *dev, struct mthca_cq *cq, u32 slots,
+			  u32 lkey, u32 start);
 int mthca_create_cq(struct ib_cq *ibcq, const struct ib_cq_init_attr *attr,
 		    struct ib_udata *udata);
 int mthca_resize_cq(struct ib_cq *ibcq, int capacity, struct ib_udata *udata);

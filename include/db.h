@@ -18,7 +18,7 @@
 /* The kernel's own doorbell page */
 struct mthca_uar {
 	void __iomem *page;
-	spinlock_t lock;	/* keeps a 32-bit host's two halves together */
+	raw_spinlock_t lock;	/* keeps a 32-bit host's two halves together */
 	u32 index;
 };
 
@@ -80,10 +80,10 @@ static __always_inline void mthca_doorbell_write(struct mthca_uar *uar,
 #else
 	unsigned long flags;
 
-	spin_lock_irqsave(&uar->lock, flags);
+	raw_spin_lock_irqsave(&uar->lock, flags);
 	writel(lower_32_bits(value), uar->page + doorbell);
 	writel(upper_32_bits(value), uar->page + doorbell + sizeof(u32));
-	spin_unlock_irqrestore(&uar->lock, flags);
+	raw_spin_unlock_irqrestore(&uar->lock, flags);
 #endif
 }
 

@@ -23,6 +23,12 @@ struct mthca_key_sync {
 	atomic64_t done;
 };
 
+/* What this very card has shown to work, beyond what the stock driver asks of it */
+struct mthca_proved {
+	bool large_pages;
+	bool unaligned_runs;
+};
+
 struct mthca_dev {
 	struct ib_device ib;
 
@@ -51,8 +57,9 @@ struct mthca_dev {
 	struct mthca_adapter adapter;
 	struct mthca_node node;
 	struct mthca_layout layout;
+	struct mthca_proved proved;
 	bool has_card_memory;
-
+	bool hca_running;		/* the error buffer means something */
 	struct mthca_cmd_channel cmd;
 	struct mthca_icm icm;
 	struct mthca_window windows[MTHCA_AREAS];
@@ -64,6 +71,8 @@ struct mthca_dev {
 	struct dma_pool *host_avs;
 	struct mutex group_lock;	/* guards the multicast table */
 	struct mthca_port ports[MTHCA_MAX_PORTS];
+	int trap_error;
+	bool has_had_clients;
 	struct mutex description_lock;	/* guards ib.node_desc */
 
 	struct mutex context_lock;	/* guards @contexts and their maps */
@@ -133,7 +142,7 @@ __printf(3, 4) __cold int mthca_refuse(struct mthca_dev *dev, int error,
 int mthca_numbers_up(struct mthca_dev *dev);
 void mthca_numbers_down(struct mthca_dev *dev);
 int mthca_number_get(struct mthca_dev *dev, struct mthca_table *table,
-		     enum mthca_area_id area);
+		     enum mthca_area_id area, bool user);
 void mthca_number_put(struct mthca_dev *dev, struct mthca_table *table,
 		      enum mthca_area_id area, u32 number);
 

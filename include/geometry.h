@@ -33,6 +33,6 @@ static inline size_t mthca_shape_end(const struct mthca_shape *shape)
 int mthca_qp_shape(struct mthca_dev *dev, enum ib_qp_type type,
 		   const struct ib_qp_cap *cap, struct mthca_qp_shape *shape);
 int mthca_srq_shape(struct mthca_dev *dev, const struct ib_srq_attr *attr,
-		    struct mthca_shape *shape);
+		    bool user, struct mthca_shape *shape);
 
 #endif

@@ -9,6 +9,9 @@
 #include "hw/memory.h"
 #include "pool.h"
 
+/* The one size beyond the host's page that is used, once a card has proved it */
+#define MTHCA_LARGE_PAGE	SZ_2M
+
 struct mthca_dev;
 
 /* A run of translation entries; empty for an untranslated region */
@@ -28,6 +31,7 @@ struct mthca_region {
 	u32 pd;
 	u32 access;			/* IB_ACCESS_* */
 	u8 page_shift;
+	bool user;			/* a process's, which leaves the kernel's reserve alone */
 };
 
 struct mthca_ring {
@@ -46,11 +50,12 @@ struct mthca_mtt_writer {
 	__be64 small_batch[10];		/* spares most queues an allocation */
 };
 
-int mthca_mtt_alloc(struct mthca_dev *dev, struct mthca_mtt *mtt, u64 entries);
+int mthca_mtt_alloc(struct mthca_dev *dev, struct mthca_mtt *mtt, u64 entries,
+		    bool user);
 void mthca_mtt_free(struct mthca_dev *dev, struct mthca_mtt *mtt);
 u64 mthca_mtt_offset(struct mthca_dev *dev, const struct mthca_mtt *mtt);
 int mthca_mtt_begin(struct mthca_dev *dev, struct mthca_mtt *mtt, u64 entries,
-		    struct mthca_mtt_writer *writer);
+		    bool user, struct mthca_mtt_writer *writer);
 void mthca_mtt_flush(struct mthca_mtt_writer *writer);
 int mthca_mtt_end(struct mthca_mtt *mtt, struct mthca_mtt_writer *writer);
 
@@ -71,12 +76,15 @@ int mthca_mkey_activate(struct mthca_dev *dev, struct mthca_mkey *mkey,
 			const struct mthca_region *region, u32 index);
 int mthca_mkey_create(struct mthca_dev *dev, struct mthca_mkey *mkey,
 		      const struct mthca_region *region);
+void mthca_key_withdraw(struct mthca_dev *dev, u32 key);
+void mthca_key_free(struct mthca_dev *dev, u32 key);
 void mthca_mkey_destroy(struct mthca_dev *dev, struct mthca_mkey *mkey);
 
 int mthca_ring_create(struct mthca_dev *dev, struct mthca_ring *ring,
 		      size_t size, u32 pd, u32 access);
 int mthca_ring_create_entries(struct mthca_dev *dev, struct mthca_ring *ring,
 			      u32 slots);
+void mthca_ring_clear_entries(struct mthca_ring *ring, u32 slots);
 void mthca_ring_destroy(struct mthca_dev *dev, struct mthca_ring *ring);
 
 #endif

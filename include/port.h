@@ -55,11 +55,12 @@ static inline void mthca_port_forget_tables(struct mthca_port *port)
 }
 
 int mthca_ports_up(struct mthca_dev *dev);
-int mthca_port_open(struct mthca_port *port);
+void mthca_port_open(struct mthca_port *port);
 void mthca_port_close(struct mthca_port *port);
 void mthca_port_note(struct mthca_port *port, const struct ib_port_info *info);
 void mthca_port_event(struct mthca_port *port, enum ib_event_type type);
 
+void mthca_link_changed(struct mthca_dev *dev, u32 number, bool active);
 int mthca_query_port(struct ib_device *ibdev, u32 number,
 		     struct ib_port_attr *attr);
 int mthca_modify_port(struct ib_device *ibdev, u32 number, int mask,
@@ -73,8 +74,8 @@ int mthca_process_mad(struct ib_device *ibdev, int flags, u32 number,
 		      const struct ib_mad *in, struct ib_mad *out,
 		      size_t *out_size, u16 *out_pkey_index);
 
-int mthca_traps_up(struct mthca_dev *dev);
-void mthca_traps_down(struct mthca_dev *dev);
+extern struct ib_client mthca_trap_client;
+int mthca_traps_check(struct mthca_dev *dev);
 void mthca_trap_forward(struct mthca_port *port, const struct ib_mad *trap);
 
 #endif

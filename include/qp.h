@@ -42,8 +42,6 @@ struct mthca_qp_settings {
 	u8 responder_reads;
 	u8 port;
 	u8 alternate_port;		/* 0 while no such path is loaded */
-	u8 mtu;
-	u8 rnr_retry;
 	u16 pkey_index;
 	u32 qkey;
 };
@@ -87,7 +85,7 @@ struct mthca_qp {
 	struct mutex lock;		/* guards transitions and queries */
 	struct mthca_qp_settings settings;
 	u32 uar;
-	struct mthca_mr *user_ring;	/* NULL for the kernel's QPs */
+	struct mthca_ring_key *user_ring;	/* NULL for the kernel's QPs */
 	struct list_head groups;	/* under the device's group lock */
 	struct work_struct prompter;
 	bool migrated;			/* since @settings last took note */

@@ -24,7 +24,7 @@ struct mthca_srq {
 	struct mthca_shape shape;
 	struct mthca_ring ring;
 	struct mthca_record record;
-	struct mthca_mr *user_ring;	/* NULL for the kernel's SRQs */
+	struct mthca_ring_key *user_ring;	/* NULL for the kernel's SRQs */
 	union mthca_srq_slot *slots;
 	struct mutex commands;		/* one at a time */
 

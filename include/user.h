@@ -7,17 +7,25 @@
 
 #include "dev.h"
 
-struct mthca_mr;
+/* A page of a process's doorbell records, pinned */
+struct mthca_user_page {
+	struct page *page;
+	dma_addr_t dma;
+	unsigned long address;
+};
 
 struct mthca_ucontext {
 	struct ib_ucontext ib;
 	u32 uar;
-	struct list_head node;		/* in the device's list */
+
+	/* Under the device's context lock */
+	struct list_head node;
 	struct address_space *mapping;	/* holds its doorbell page, if mapped */
+	struct mm_struct *mapper;	/* the last to map that */
 
 	struct mutex lock;		/* guards the rest */
-	struct xarray regions;		/* that can hold queues, by key index */
-	struct ib_umem *record_pages[MTHCA_RECORD_PAGES];
+	struct xarray ring_keys;	/* by index */
+	struct mthca_user_page record_pages[MTHCA_RECORD_PAGES];
 };
 
 struct mthca_pd {

@@ -5,12 +5,12 @@
 
 #include "hw/eq.h"
 
-/* RESIZE_CQ takes the same layout, with only the size and the key. */
+/* RESIZE_CQ takes the same layout, with only the start, the size and the key. */
 struct mthca_hw_cq_context {
 	__be32 flags;			/* 0x00 */
 	__be32 start[2];
 	__be32 size_uar;		/* 0x0c */
-	__be32 tavor_error_eq;		/* 0x10 */
+	__be32 error_eq;		/* 0x10 */
 	__be32 completion_eq;		/* 0x14 */
 	__be32 pd;			/* 0x18 */
 	__be32 lkey;			/* 0x1c */

@@ -10,12 +10,11 @@ static void the_context_describes_an_empty_ring(struct kunit *test)
 	const __be32 *context = command(test, CMD_SW2HW_CQ)->mailbox;
 
 	KUNIT_EXPECT_EQ(test, cq->ib->cqe, 15);
-	EXPECT_WORDS(test, context, "%s 00000000 00000000 04000002 %s 00000001 %s",
-		     BY_FAMILY("00040000", "00000000"), BY_FAMILY("00000002", "00000000"),
+	EXPECT_WORDS(test, context, "00040000 00000000 00000000 04000002 00000002 00000001 %s",
 		     BY_FAMILY("00000000", "00000004"));
 	EXPECT_WORDS(test, context + 8, "00000000 00000000 00000000 00000000 00000080 %s 00000000",
 		     BY_FAMILY("00000000", "00007FFF"));
-	EXPECT_WORDS(test, fake_mpt(cq->lkey), "F00.0D00 ........ ........ %08X",
+	EXPECT_WORDS(test, fake_mpt(cq->lkey), "F0020D00 ........ ........ %08X",
 		     fake_get(context, 0x18));
 	for (u32 slot = 0; slot < 16; slot++)
 		EXPECT_WORDS(test, cqe(cq, slot) + 7, "00000080");
@@ -109,6 +108,19 @@ static void destroying_a_qp_purges_both_of_its_cqs(struct kunit *test)
 	KUNIT_EXPECT_STREQ(test, drain(sends), "7");
 	KUNIT_EXPECT_STREQ(test, drain(recvs), "");
 	KUNIT_EXPECT_EQ(test, counter(MTHCA_COUNT_BAD_ENTRIES), 0);
+}
+
+static void the_top_byte_of_the_qp_word_means_nothing(struct kunit *test)
+{
+	struct test_qp *qp = make_qp(test, IB_QPT_RC, 4, NULL);
+
+	post_recvs(test, qp, 2, 0);
+	add_cqe(qp->cq, 0xa5000000 | qp->number, recv_slot(qp, 0), CQE_RECEIVED(0x04));
+	KUNIT_EXPECT_STREQ(test, drain(qp->cq), "0");
+
+	add_cqe(qp->cq, 0xa5000000 | qp->number, recv_slot(qp, 1), CQE_RECEIVED(0x04));
+	move_qp(test, qp, IB_QPS_RESET);
+	EXPECT_WORDS(test, cqe(qp->cq, 1) + 7, "......80");
 }
 
 static void a_reset_qp_starts_again_at_slot_0(struct kunit *test)
@@ -252,6 +264,7 @@ static struct kunit_case cq_cases[] = {
 	ON_FAMILIES(the_context_describes_an_empty_ring),
 	ON_FAMILIES(a_reset_purges_the_qp_across_the_wrap),
 	ON_FAMILIES(destroying_a_qp_purges_both_of_its_cqs),
+	ON_FAMILIES(the_top_byte_of_the_qp_word_means_nothing),
 	ON_FAMILIES(a_reset_qp_starts_again_at_slot_0),
 	ON_FAMILIES(a_resize_keeps_entries_across_the_wrap),
 	ON_FAMILIES(a_poll_follows_a_resize_that_is_under_way),

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-/* The real driver, but for its module, its trap agents and devlink. */
+/* The real driver, but for its module, its trap agents, its proofs and devlink. */
 
 #include "shim.h"
 
@@ -32,6 +32,7 @@
 #include "../../mthca_mr.c"
 #include "../../mthca_mtt.c"
 #include "../../mthca_numbers.c"
+#include "../../mthca_overflow.c"
 #include "../../mthca_params.c"
 #include "../../mthca_pci.c"
 #include "../../mthca_poll.c"
@@ -45,6 +46,7 @@
 #include "../../mthca_reset.c"
 #include "../../mthca_resource.c"
 #include "../../mthca_ring.c"
+#include "../../mthca_ring_key.c"
 #include "../../mthca_route.c"
 #include "../../mthca_send.c"
 #include "../../mthca_srq.c"
@@ -69,20 +71,16 @@ void driver_age_backlog(struct ib_qp *ibqp, unsigned int requests)
 	qp->backlog->posted = requests;
 }
 
-/* Sizes without rings, which for many vectors would take long to make */
-void driver_size_eqs(struct mthca_events *events, u32 cqs)
-{
-	mthca_eqs_size(events, cqs);
-}
-
-/* MAD agents exist only on a device that ib_core knows. */
-int mthca_traps_up(struct mthca_dev *dev)
+/* The fake executes no request, so it could prove nothing. */
+int mthca_prove_card(struct mthca_dev *dev)
 {
 	return 0;
 }
 
-void mthca_traps_down(struct mthca_dev *dev)
+/* MAD agents exist only on a device that ib_core knows. */
+int mthca_traps_check(struct mthca_dev *dev)
 {
+	return 0;
 }
 
 void mthca_trap_forward(struct mthca_port *port, const struct ib_mad *trap)

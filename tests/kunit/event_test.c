@@ -101,12 +101,11 @@ static const char *serve_one_event(struct kunit *test)
 	return all_writes();
 }
 
-/* The consumer is at 2, since a command has proved this vector. */
 static void a_message_is_served_in_order(struct kunit *test)
 {
 	KUNIT_EXPECT_STREQ(test, serve_one_event(test), BY_FAMILY(
-		"28=3000001 2C=80 20=2000080 24=FFFFFFFF 28=4000001 2C=2 28=2000001 2C=0",
-		"20=22000080 24=0 72008=2 6174C=2"));
+		"28=3000001 2C=80 20=2000080 24=FFFFFFFF 28=4000001 2C=1 28=2000001 2C=0",
+		"20=22000080 24=0 72008=1 6174C=2"));
 }
 
 static void the_line_is_served_in_order(struct kunit *test)
@@ -155,7 +154,7 @@ static void the_consumer_index_across_the_wrap(struct kunit *test)
 		fixture_forget();
 		notify(cq);
 	}
-	KUNIT_EXPECT_EQ(test, cq->events, eq->slots + 2);
+	KUNIT_EXPECT_EQ(test, cq->events, eq->slots + 3);
 	if (memfree())
 		EXPECT_WRITES(test, FAKE_REGS, EQ_CONSUMER(COMPLETION_EQ), "%08X", eq->slots + 3);
 	else
@@ -189,7 +188,8 @@ static void check_that_a_flood_starves_nothing(struct kunit *test)
 	qp->ib->event_handler = note_event;
 	qp->ib->qp_context = &seen;
 	notify(flooded);
-	KUNIT_EXPECT_LE_MSG(test, flooded->events, 128, "the handler keeps its CPU");
+	KUNIT_EXPECT_EQ_MSG(test, flooded->events, fake->eqs[COMPLETION_EQ].slots,
+			    "the handler keeps its CPU");
 
 	/* What queues behind the flood is served, and so is what waits elsewhere. */
 	notify(neighbour);
@@ -203,10 +203,10 @@ static void check_that_a_flood_starves_nothing(struct kunit *test)
 	/* Arming over the event that is left makes the chip interrupt again. */
 	fixture_forget();
 	fake_fire(COMPLETION_EQ);
-	KUNIT_EXPECT_LE(test, flooded->events, 8 * 128);
+	KUNIT_EXPECT_LE(test, flooded->events, 8 * fake->eqs[COMPLETION_EQ].slots);
 	if (memfree()) {
-		EXPECT_WRITES(test, FAKE_REGS, EQ_CONSUMER(COMPLETION_EQ), "%08X",
-			      fake->eqs[COMPLETION_EQ].producer - 1);
+		EXPECT_WORDS(test, fake->regs + EQ_CONSUMER(COMPLETION_EQ), "%08X",
+			     fake->eqs[COMPLETION_EQ].producer - 1);
 		KUNIT_EXPECT_TRUE(test, fake_get(fake->regs, 0x6174c) & BIT(COMPLETION_EQ));
 	} else {
 		EXPECT_WORDS(test, fake->uars + FAKE_KERNEL_UAR + EQ_DOORBELL, "02000001");
@@ -275,43 +275,71 @@ static void eq_contexts_and_mappings(struct kunit *test)
 	told = command(test, CMD_SW2HW_EQ);
 	KUNIT_EXPECT_EQ(test, told->modifier, COMMAND_EQ);
 	EXPECT_WORDS(test, told->mailbox, BY_FAMILY(
-		"01040100 00000000 00000000 07000002 00000000 00000082 00000000",
-		"01040900 00000000 00000000 07000000 00000000 00000082 00000004"));
+		"01040100 00000000 00000000 08000002 00000000 00000082 00000000",
+		"01040900 00000000 00000000 08000000 00000000 00000082 00000004"));
 	told = command(test, CMD_MAP_EQ);
-	KUNIT_EXPECT_EQ(test, told->modifier, ASYNC_EQ);
-	KUNIT_EXPECT_EQ(test, told->in, 0x1f43fe);
-	KUNIT_EXPECT_EQ(test, fake->command_eq, COMMAND_EQ);
+	KUNIT_EXPECT_EQ(test, told->modifier, COMMAND_EQ);
+	KUNIT_EXPECT_EQ(test, told->in, 0x400);
+	KUNIT_EXPECT_EQ(test, told[-1].modifier, ASYNC_EQ);
+	KUNIT_EXPECT_EQ(test, told[-1].in, 0x1f43fe);
 }
 
-/* Each CQ needs a slot, and the slots must not multiply with the vectors. */
-static void completion_eqs_hold_all_cqs_on_any_number_of_vectors(struct kunit *test)
+/* Every QP can fail at once, and one on an SRQ reports that twice. */
+static void eqs_have_room_for_an_event_of_every_object(struct kunit *test)
 {
-	static struct mthca_eq eqs[31];
+	mthca_params.sizes.num_qp = 4096;
+	mthca_params.sizes.num_cq = 1024;
+	fixture_start(test);
+	KUNIT_EXPECT_GT(test, fake->eqs[COMPLETION_EQ].slots, 1024 - 128);
+	KUNIT_EXPECT_GT(test, fake->eqs[ASYNC_EQ].slots, 2 * (4096 - 1024) + 960);
+}
 
-	for (u32 vectors = 1; vectors <= 29; vectors++) {
-		for (u32 cqs = 8192 - 128; cqs < 131072; cqs = 2 * cqs + 128) {
-			struct mthca_events events = { .count = vectors + 2, .eqs = eqs };
-			u32 room = 0;
+static void a_cq_leaves_a_full_vector_for_the_first(struct kunit *test)
+{
+	struct mthca_eq *further;
+	u32 cqs = 0;
 
-			memset(eqs, 0, sizeof(eqs));
-			driver_size_eqs(&events, cqs);
-			for (u32 i = 0; i < vectors; i++) {
-				u32 slots = eqs[mthca_comp_eq_index(i)].mask + 1;
+	mthca_params.comp_vectors = 2;
+	fixture_start(test);
+	KUNIT_ASSERT_EQ(test, mthca_irq_add_vector(the_dev()), 0);
+	further = &the_dev()->events.eqs[MTHCA_BASIC_EQS];
+	while (mthca_eq_get(the_dev(), 1) == further)
+		KUNIT_ASSERT_LT(test, ++cqs, fake->eqs[further->number].slots);
+	KUNIT_EXPECT_GT(test, cqs, 4000);
+	KUNIT_EXPECT_EQ(test, mthca_eq_get(the_dev(), 1)->number, COMPLETION_EQ);
+	mthca_eq_put(further);
+	KUNIT_EXPECT_PTR_EQ(test, mthca_eq_get(the_dev(), 1), further);
+}
 
-				KUNIT_EXPECT_TRUE(test, is_power_of_2(slots) && slots <= 1 << 17);
-				room += slots - 1;
-			}
-			KUNIT_EXPECT_GE_MSG(test, room, cqs, "%u vectors", vectors);
-			KUNIT_EXPECT_LE_MSG(test, room, 2 * (cqs + 128), "%u vectors", vectors);
-		}
-	}
+/* Its events are lost, so every armed CQ is woken. */
+static void an_eq_that_overflows_is_installed_anew(struct kunit *test)
+{
+	struct test_cq *armed, *idle;
+
+	fixture_start(test);
+	armed = make_cq(test, 3);
+	idle = make_cq(test, 3);
+	ib_req_notify_cq(armed->ib, IB_CQ_NEXT_COMP);
+	fixture_forget();
+	fake_add_event(COMPLETION_EQ, 0x0f, 0, 0);
+	fake_fire(COMPLETION_EQ);
+	flush_workqueue(fake->card.work_queue);
+
+	KUNIT_EXPECT_EQ(test, command(test, CMD_SW2HW_EQ)->modifier, COMPLETION_EQ);
+	KUNIT_EXPECT_EQ(test, armed->events, 1);
+	KUNIT_EXPECT_EQ(test, idle->events, 0);
+	notify(idle);
+	KUNIT_EXPECT_EQ(test, idle->events, 1);
+	KUNIT_EXPECT_EQ(test, counter(MTHCA_COUNT_FAILURES), 0);
 }
 
 static void each_eq_has_its_own_vector_up_to_the_last(struct kunit *test)
 {
 	mthca_params.comp_vectors = 30;
 	fixture_start(test);
-	KUNIT_EXPECT_EQ(test, the_dev()->ib.num_comp_vectors, 29);
+	while (the_dev()->events.count < the_dev()->events.capacity)
+		KUNIT_ASSERT_EQ(test, mthca_irq_add_vector(the_dev()), 0);
+	KUNIT_EXPECT_EQ(test, mthca_comp_vectors(&the_dev()->events), 29);
 	for (u32 number = 1; number < 32; number++)
 		KUNIT_EXPECT_EQ(test, fake->eqs[number].interrupt, 0x80 + number - 1);
 }
@@ -328,7 +356,9 @@ static struct kunit_case event_cases[] = {
 	ON_FAMILIES(a_flood_on_the_line_starves_nothing),
 	ON_FAMILIES(asynchronous_events_reach_their_object),
 	ON_FAMILIES(eq_contexts_and_mappings),
-	ON_SINAI(completion_eqs_hold_all_cqs_on_any_number_of_vectors),
+	ON_SINAI(eqs_have_room_for_an_event_of_every_object),
+	ON_SINAI(a_cq_leaves_a_full_vector_for_the_first),
+	ON_FAMILIES(an_eq_that_overflows_is_installed_anew),
 	ON_SINAI(each_eq_has_its_own_vector_up_to_the_last),
 	{}
 };

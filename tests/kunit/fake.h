@@ -22,7 +22,7 @@
 #define FAKE_KERNEL_UAR		(2 * PAGE_SIZE)
 #define FAKE_HCR		0x80680
 #define FAKE_EQS		32
-
+#define FAKE_FIRMWARES_WORD	0xf1f2f3f4
 enum {
 	CMD_SYS_EN = 0x01, CMD_QUERY_DEV_LIM = 0x03, CMD_QUERY_FW = 0x04,
 	CMD_QUERY_DDR = 0x05, CMD_QUERY_ADAPTER = 0x06, CMD_INIT_HCA = 0x07,
@@ -100,6 +100,8 @@ struct fake_card {
 	unsigned int slow_return;	/* reads that fail after a reset */
 	unsigned int absent_reads;
 	atomic_t blocks, maps;		/* of DMA memory and of BARs, now held */
+	u32 bus_offset;			/* what the host adds to DMA addresses */
+	void (*at_barrier)(void);	/* the chip looks at memory */
 	bool starved;			/* kvcalloc() fails */
 	struct {
 		irq_handler_t handler;
@@ -119,9 +121,9 @@ struct fake_card {
 	u64 mpt_base, record_base;
 	u32 mpt_mask;
 	struct fake_mapping {
-		u64 address, size;
+		u64 address, dma, size;
 		void *cpu;
-	} icm[256];
+	} icm[512];
 	struct fake_eq eqs[FAKE_EQS];
 	u32 command_eq;
 };

@@ -88,7 +88,7 @@ void *fake_dma_alloc(void *owner, size_t size, dma_addr_t *dma, gfp_t gfp)
 
 	if (!cpu)
 		return NULL;
-	*dma = virt_to_phys(cpu) + DMA_OFFSET;
+	*dma = virt_to_phys(cpu) + DMA_OFFSET + fake->bus_offset;
 	atomic_inc(&fake->blocks);
 	return cpu;
 }
@@ -103,7 +103,7 @@ void fake_dma_free(void *owner, size_t size, void *cpu, dma_addr_t dma)
 
 void *fake_host_memory(u64 dma)
 {
-	return phys_to_virt(dma - DMA_OFFSET);
+	return phys_to_virt(dma - DMA_OFFSET - fake->bus_offset);
 }
 
 static u32 *config_word(struct pci_dev *pdev, bool write, int offset, u32 value)
@@ -150,6 +150,14 @@ int fake_find_capability(struct pci_dev *pdev, int capability)
 bool fake_present(struct pci_dev *pdev)
 {
 	return !fake->absent_reads;
+}
+
+void fake_write_barrier(void)
+{
+	/* The real thing, since work items share this memory. */
+	dma_wmb();
+	if (fake->at_barrier)
+		fake->at_barrier();
 }
 
 void fake_sleep(unsigned int ms)

@@ -7,8 +7,6 @@
 #include <linux/pci.h>
 
 struct ib_device;
-struct mthca_events;
-
 /* Where the capabilities are in configuration space */
 #define FAKE_PCIE	0x60
 #define FAKE_PCIX	0x70
@@ -29,14 +27,12 @@ void fake_config_write(struct pci_dev *pdev, int offset, u32 value);
 void fake_config_write_word(struct pci_dev *pdev, int offset, u16 value);
 int fake_find_capability(struct pci_dev *pdev, int capability);
 bool fake_present(struct pci_dev *pdev);
+void fake_write_barrier(void);
 void fake_sleep(unsigned int ms);
 
 int fake_set_handler(unsigned int irq, irq_handler_t handler, void *data);
 int fake_add_action(struct device *device, void (*action)(void *), void *data);
 int fake_pkey(struct ib_device *ibdev, u32 port, int index, u16 *pkey);
 __printf(1, 2) void fake_print(const char *format, ...);
-
-/* The other way round: a private function of the driver, from driver.c */
-void driver_size_eqs(struct mthca_events *events, u32 cqs);
 
 #endif

@@ -152,6 +152,7 @@ static void map_icm(const __be32 *list, u32 count)
 			continue;
 		fake->icm[i] = (struct fake_mapping){
 			.address = fake_be64(list),
+			.dma = fake_be64(list + 2) & ~0xfffULL,
 			.size = 4096 << (fake_get(list, 0x0c) & 0x3f),
 			.cpu = fake_host_memory(fake_be64(list + 2) & ~0xfffULL),
 		};
@@ -183,6 +184,8 @@ static void take_input(struct fake_command *command)
 		break;
 	case CMD_SW2HW_MPT:
 		memcpy(fake_table(fake->mpt_base + number * 64), in, 64);
+		/* Firmware may keep what it likes at the end of an entry. */
+		fake_put(fake_table(fake->mpt_base + number * 64), 0x3c, FAKE_FIRMWARES_WORD);
 		break;
 	case CMD_WRITE_MTT:
 		memcpy(fake_table(fake_be64(in)), in + 4, number * 8);

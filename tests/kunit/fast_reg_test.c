@@ -111,7 +111,7 @@ static void registering_writes_the_tables_and_posts_a_nop(struct kunit *test)
 	fixture_forget();
 	KUNIT_ASSERT_EQ(test, post_register(key, IB_ACCESS_LOCAL_WRITE | IB_ACCESS_REMOTE_WRITE,
 					    IB_SEND_SIGNALED), 0);
-	EXPECT_WORDS(test, mpt, "000%c2D00 00000001 %08X 00000007 %s %08X", BY_FAMILY('2', '0'),
+	EXPECT_WORDS(test, mpt, "00022D00 00000001 %08X 00000007 %s %08X",
 		     stored, "00000000 12341000 00000000 00002800", stored);
 	EXPECT_WORDS(test, fake_table(fake_be64(mpt + 0x2c / 4)),
 		     "00000000 12340001 00000000 12342001");
@@ -119,6 +119,12 @@ static void registering_writes_the_tables_and_posts_a_nop(struct kunit *test)
 	EXPECT_DOORBELLS(test, SEND_DOORBELL, "%s ......01", BY_FAMILY("00000100", "01000000"));
 	KUNIT_EXPECT_EQ(test, fake->command_count, 0);
 	expect_completion(test, 0, 1, IB_WC_REG_MR);
+}
+
+static void what_firmware_stored_in_an_entry_stays(struct kunit *test)
+{
+	register_quietly(test);
+	KUNIT_EXPECT_EQ(test, fake_get(fake_mpt(mr->rkey), 0x3c), FAKE_FIRMWARES_WORD);
 }
 
 static void an_invalidation_is_reported_only_after_a_sync(struct kunit *test)
@@ -228,6 +234,7 @@ static void a_halt_flushes_all_but_unsignalled_key_changes(struct kunit *test)
 
 static struct kunit_case fast_reg_cases[] = {
 	ON_FAMILIES(registering_writes_the_tables_and_posts_a_nop),
+	ON_SINAI(what_firmware_stored_in_an_entry_stays),
 	ON_FAMILIES(an_invalidation_is_reported_only_after_a_sync),
 	ON_FAMILIES(what_follows_an_unsignalled_invalidation_waits_too),
 	ON_FAMILIES(a_key_is_used_again_only_after_a_sync),

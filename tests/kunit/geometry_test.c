@@ -112,7 +112,7 @@ static void shared_receive_queues(struct kunit *test)
 		u32 slots = BY_FAMILY(rows[i].tavor_slots, rows[i].memfree_slots);
 		struct mthca_shape shape;
 
-		KUNIT_ASSERT_EQ_MSG(test, mthca_srq_shape(the_dev(), &rows[i].attr, &shape),
+		KUNIT_ASSERT_EQ_MSG(test, mthca_srq_shape(the_dev(), &rows[i].attr, false, &shape),
 				    slots ? 0 : -EINVAL, "row %d", i);
 		if (!slots)
 			continue;

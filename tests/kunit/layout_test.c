@@ -169,7 +169,7 @@ static void init_hca_names_every_table(struct kunit *test)
 		KUNIT_EXPECT_EQ(test, fake_be64(mailbox + tables[i][0] / 4),
 				mthca_area(the_dev(), tables[i][1])->base | tables[i][2]);
 	KUNIT_EXPECT_EQ(test, fake_be64(mailbox + 0x90 / 4),
-			BY_FAMILY(0xfc00000000, mthca_area(the_dev(), MTHCA_AREA_RDB)->base));
+			mthca_area(the_dev(), MTHCA_AREA_RDB)->base);
 
 	EXPECT_WORDS(test, mailbox + 0x0c / 4, "%08X 00000000 %08X", fake->type->chip.sinai,
 		     (fake->type->flags & BIT(7) ? 0x39 : 0x01) |

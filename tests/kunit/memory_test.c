@@ -26,20 +26,13 @@ static void a_key_leads_back_to_its_entry(struct kunit *test)
 	}
 }
 
-/* With this many entries, the lowest bit above the index is the one that is taken. */
-static void keys_vary_in_the_largest_table_of_fast_keys(struct kunit *test)
+/* Firmware has never been given a fast key with a higher bit than the copied one. */
+static void fast_keys_end_at_bit_23(struct kunit *test)
 {
-	u32 previous = 0;
-
-	mthca_params.sizes.num_mpt = 1 << 23;
 	fixture_start(test);
-	for (int i = 0; i < 4; i++) {
-		u32 key = mthca_key_make(the_dev(), 0x18);
-
-		KUNIT_EXPECT_EQ(test, key >> 8, 0x800018);
-		KUNIT_EXPECT_NE(test, key, previous);
-		previous = key;
-	}
+	atomic_set(&the_dev()->key_generation, 0x7fffe);
+	for (int i = 0; i < 4; i++)
+		KUNIT_EXPECT_EQ(test, mthca_key_make(the_dev(), 0x18) & 0x800fffff, 0x80001800);
 }
 
 static void no_key_is_the_terminator(struct kunit *test)
@@ -75,8 +68,8 @@ static void physical_regions_get_exactly_their_rights(struct kunit *test)
 		mr->type = IB_MR_TYPE_DMA;
 		stored = BY_FAMILY(mr->lkey, mr->lkey >> 8 | mr->lkey << 24);
 		KUNIT_EXPECT_EQ(test, mr->rkey, mr->lkey);
-		EXPECT_WORDS(test, fake_mpt(mr->lkey), "F00%c%02X00 00000000 %08X 00000007 %s",
-			     BY_FAMILY('2', '0'), rows[i][1], stored,
+		EXPECT_WORDS(test, fake_mpt(mr->lkey), "F002%02X00 00000000 %08X 00000007 %s",
+			     rows[i][1], stored,
 			     "00000000 00000000 FFFFFFFF FFFFFFFF 00000000 00000000");
 
 		KUNIT_EXPECT_EQ(test, pd->device->ops.dereg_mr(mr, NULL), 0);
@@ -92,7 +85,7 @@ static void check_run(struct kunit *test, u32 pages)
 	struct mthca_mtt mtt;
 
 	fixture_forget();
-	KUNIT_ASSERT_EQ(test, mthca_mtt_begin(the_dev(), &mtt, pages, &writer), 0);
+	KUNIT_ASSERT_EQ(test, mthca_mtt_begin(the_dev(), &mtt, pages, false, &writer), 0);
 	for (u64 page = 0; page < pages; page++)
 		mthca_mtt_add(&writer, 0xabc00000000 + (page << 12));
 	KUNIT_ASSERT_EQ(test, mthca_mtt_end(&mtt, &writer), 0);
@@ -136,12 +129,12 @@ static void a_run_larger_than_the_table_is_refused(struct kunit *test)
 
 	fixture_start(test);
 	for (int i = 0; i < ARRAY_SIZE(sizes); i++)
-		KUNIT_EXPECT_EQ(test, mthca_mtt_alloc(the_dev(), &mtt, sizes[i]), -ENOMEM);
+		KUNIT_EXPECT_EQ(test, mthca_mtt_alloc(the_dev(), &mtt, sizes[i], false), -ENOMEM);
 }
 
 static void a_chunk_stays_mapped_while_its_only_entry_comes_and_goes(struct kunit *test)
 {
-	const u32 edge = SZ_128K / 256;
+	const u32 edge = SZ_256K / 256;
 
 	mthca_params.sizes.num_qp = 4 * edge;
 	fixture_start(test);
@@ -159,19 +152,63 @@ static void a_pool_gives_the_lowest_run_that_fits(struct kunit *test)
 
 	KUNIT_ASSERT_EQ(test, mthca_pool_init(&pool, 3, 70), 0);
 	KUNIT_EXPECT_EQ(test, mthca_pool_get(&pool), 3);
-	KUNIT_EXPECT_EQ(test, mthca_pool_get_run(&pool, 8, 8), 8);
-	KUNIT_EXPECT_EQ(test, mthca_pool_get_run(&pool, 5, 1), 16);
-	KUNIT_EXPECT_EQ(test, mthca_pool_get_run(&pool, 4, 1), 4);
-	KUNIT_EXPECT_EQ(test, mthca_pool_get_run(&pool, 50, 1), -ENOMEM);
-	KUNIT_EXPECT_EQ(test, mthca_pool_get_run(&pool, 49, 1), 21);
+	KUNIT_EXPECT_EQ(test, mthca_pool_take(&pool, false, 8, 8), 8);
+	KUNIT_EXPECT_EQ(test, mthca_pool_take(&pool, false, 5, 1), 16);
+	KUNIT_EXPECT_EQ(test, mthca_pool_take(&pool, false, 4, 1), 4);
+	KUNIT_EXPECT_EQ(test, mthca_pool_take(&pool, false, 50, 1), -ENOMEM);
+	KUNIT_EXPECT_EQ(test, mthca_pool_take(&pool, false, 49, 1), 21);
 	KUNIT_EXPECT_EQ(test, mthca_pool_get(&pool), -ENOMEM);
 
 	mthca_pool_put_run(&pool, 8, 8);
 	mthca_pool_put(&pool, 3);
-	KUNIT_EXPECT_EQ(test, mthca_pool_get_run(&pool, 9, 1), -ENOMEM);
-	KUNIT_EXPECT_EQ(test, mthca_pool_get_run(&pool, 2, 1), 8);
+	KUNIT_EXPECT_EQ(test, mthca_pool_take(&pool, false, 9, 1), -ENOMEM);
+	KUNIT_EXPECT_EQ(test, mthca_pool_take(&pool, false, 2, 1), 8);
 	KUNIT_EXPECT_EQ(test, mthca_pool_get(&pool), 3);
 	mthca_pool_destroy(&pool);
+}
+
+static void processes_leave_the_kernel_its_reserve(struct kunit *test)
+{
+	struct mthca_pool pool;
+
+	KUNIT_ASSERT_EQ(test, mthca_pool_init(&pool, 8, 72), 0);
+	mthca_pool_reserve(&pool, 100);
+	KUNIT_EXPECT_EQ(test, mthca_pool_user_share(&pool), 48);
+	KUNIT_EXPECT_EQ(test, mthca_pool_take(&pool, true, 48, 1), 24);
+	KUNIT_EXPECT_EQ(test, mthca_pool_take(&pool, true, 1, 1), -ENOMEM);
+	KUNIT_EXPECT_EQ(test, mthca_pool_take(&pool, false, 16, 1), 8);
+
+	/* What the kernel frees stays its own, but it may borrow. */
+	mthca_pool_put(&pool, 8);
+	KUNIT_EXPECT_EQ(test, mthca_pool_take(&pool, true, 1, 1), -ENOMEM);
+	mthca_pool_put(&pool, 30);
+	KUNIT_EXPECT_EQ(test, mthca_pool_get(&pool), 8);
+	KUNIT_EXPECT_EQ(test, mthca_pool_get(&pool), 30);
+	mthca_pool_destroy(&pool);
+}
+
+static void runs_are_aligned_until_the_card_has_proved_others(struct kunit *test)
+{
+	struct mthca_mtt runs[3];
+
+	fixture_start(test);
+	for (int i = 0; i < ARRAY_SIZE(runs); i++) {
+		KUNIT_ASSERT_EQ(test, mthca_mtt_alloc(the_dev(), &runs[i], 3 * 8, false), 0);
+		KUNIT_EXPECT_EQ(test, runs[i].first_segment % 4, 0);
+	}
+	for (int i = 0; i < ARRAY_SIZE(runs); i++)
+		mthca_mtt_free(the_dev(), &runs[i]);
+}
+
+/* The host's memory is aligned as ever, but the bus sees it one page further on. */
+static void blocks_are_aligned_on_the_bus(struct kunit *test)
+{
+	fake->bus_offset = PAGE_SIZE;
+	fixture_start(test);
+	KUNIT_EXPECT_NE(test, fake->icm[0].size, 0);
+	for (int i = 0; i < ARRAY_SIZE(fake->icm); i++)
+		if (fake->icm[i].size)
+			KUNIT_EXPECT_TRUE(test, IS_ALIGNED(fake->icm[i].dma, fake->icm[i].size));
 }
 
 static void a_table_fills_up_and_finds_each_object(struct kunit *test)
@@ -182,16 +219,16 @@ static void a_table_fills_up_and_finds_each_object(struct kunit *test)
 	KUNIT_ASSERT_EQ(test, mthca_table_init(&table, 900, 2048, false), 0);
 	KUNIT_EXPECT_TRUE(test, !mthca_table_find(&table, 2047));
 	for (int number = 900; number < 2048; number++) {
-		KUNIT_ASSERT_EQ(test, mthca_table_get(&table), number);
+		KUNIT_ASSERT_EQ(test, mthca_table_get(&table, false), number);
 		mthca_table_set(&table, number, &objects[number]);
 	}
-	KUNIT_EXPECT_EQ(test, mthca_table_get(&table), -ENOMEM);
+	KUNIT_EXPECT_EQ(test, mthca_table_get(&table, false), -ENOMEM);
 	for (int number = 0; number < 2048; number++)
 		KUNIT_EXPECT_TRUE(test, mthca_table_find(&table, 0xfff800 | number) ==
 					(number < 900 ? NULL : &objects[number]));
 
 	mthca_table_put(&table, 999);
-	KUNIT_EXPECT_EQ(test, mthca_table_get(&table), 999);
+	KUNIT_EXPECT_EQ(test, mthca_table_get(&table, false), 999);
 	mthca_table_destroy(&table);
 }
 
@@ -203,7 +240,7 @@ static void numbers_vary_but_never_mean_multicast(struct kunit *test)
 
 	KUNIT_ASSERT_EQ(test, mthca_table_init(&table, 0xffff, 0x10000, true), 0);
 	for (int i = 0; i < 260; i++) {
-		int number = mthca_table_get(&table);
+		int number = mthca_table_get(&table, false);
 
 		KUNIT_EXPECT_EQ(test, number & 0xffff, 0xffff);
 		KUNIT_EXPECT_LT(test, number, 0xffffff);
@@ -231,7 +268,7 @@ static void a_start_without_memory_brings_no_old_qp_numbers_back(struct kunit *t
 
 static struct kunit_case memory_cases[] = {
 	ON_CARDS(a_key_leads_back_to_its_entry),
-	ON_SINAI(keys_vary_in_the_largest_table_of_fast_keys),
+	ON_SINAI(fast_keys_end_at_bit_23),
 	ON_TAVOR(no_key_is_the_terminator),
 	ON_FAMILIES(physical_regions_get_exactly_their_rights),
 	ON_FAMILIES(pages_are_written_without_a_command),
@@ -239,6 +276,9 @@ static struct kunit_case memory_cases[] = {
 	ON_FAMILIES(a_run_larger_than_the_table_is_refused),
 	ON_SINAI(a_chunk_stays_mapped_while_its_only_entry_comes_and_goes),
 	ON_SINAI(a_pool_gives_the_lowest_run_that_fits),
+	ON_SINAI(processes_leave_the_kernel_its_reserve),
+	ON_FAMILIES(runs_are_aligned_until_the_card_has_proved_others),
+	ON_SINAI(blocks_are_aligned_on_the_bus),
 	ON_SINAI(a_table_fills_up_and_finds_each_object),
 	ON_SINAI(numbers_vary_but_never_mean_multicast),
 	ON_TAVOR(a_start_without_memory_brings_no_old_qp_numbers_back),

@@ -200,7 +200,6 @@ static void entries_for_no_outstanding_request_are_dropped(struct kunit *test)
 	const u32 strays[][3] = {
 		{ 0x7ff, 0x100, CQE_SENT(0x0a) },
 		{ qp->number + 0x800, 0x100, CQE_SENT(0x0a) },
-		{ qp->number | BIT(24), 0x100, CQE_SENT(0x0a) },
 		{ other->number, 0x100, CQE_SENT(0x0a) },
 		{ other->number, 0x000, CQE_RECV_ERROR },
 		{ qp->number, 0x140, CQE_SENT(0x0a) },

@@ -26,8 +26,8 @@ static void an_rc_qp_on_its_way_to_rts(struct kunit *test)
 	EXPECT_CONTEXT(test, CMD_RST2INIT, 0x90, "00004008");
 	EXPECT_CONTEXT(test, CMD_RST2INIT, 0x9c, "00000080 00000000 %s 00000000 00000000",
 		       BY_FAMILY("00000000", "00007FFC"));
-	EXPECT_WORDS(test, fake_mpt(qp->lkey), "F00.0500 ........ ........ 00000007 %s",
-		     "00000000 00000000 00000000 00000200");
+	EXPECT_WORDS(test, fake_mpt(qp->lkey), "F0020500 ........ ........ 00000007 %s %08lX",
+		     "00000000 00000000 00000000", PAGE_SIZE);
 
 	KUNIT_EXPECT_EQ(test, options(test, CMD_INIT2RTR, 0x1207f), 0x1004e);
 	EXPECT_CONTEXT(test, CMD_INIT2RTR, 0x04, "%s ........ ........ 00ABCDEF",
@@ -108,12 +108,28 @@ static void an_alternate_path(struct kunit *test)
 		},
 	};
 
-	KUNIT_EXPECT_EQ(test, modify_qp(qp, &attr, IB_QP_PATH_MIG_STATE), -EINVAL);
 	KUNIT_ASSERT_EQ(test, modify_qp(qp, &attr, IB_QP_PATH_MIG_STATE | IB_QP_ALT_PATH), 0);
-	KUNIT_EXPECT_EQ(test, options(test, CMD_RTS2RTS, 0x246f), 0x2401);
+	KUNIT_EXPECT_EQ(test, options(test, CMD_RTS2RTS, 0x246f), 0x401);
 	EXPECT_CONTEXT(test, CMD_RTS2RTS, 0x00, ".0000900");
-	EXPECT_CONTEXT(test, CMD_RTS2RTS, 0x40, "02000021 A0FF4321 90030040 95AABCDE %s",
+	EXPECT_CONTEXT(test, CMD_RTS2RTS, 0x40, "02000021 00FF4321 90030040 95AABCDE %s",
 		       "FE800000 00000000 00000000 00000002");
+}
+
+static void counts_and_timers_stop_at_the_largest(struct kunit *test)
+{
+	struct ib_qp_attr attr = { .qp_state = IB_QPS_RTS, .retry_cnt = 10, .rnr_retry = 20,
+				   .timeout = 32, .min_rnr_timer = 200 };
+	struct test_qp *qp = make_qp(test, IB_QPT_RC, 1, NULL);
+
+	move_qp(test, qp, IB_QPS_RESET);
+	move_qp(test, qp, IB_QPS_INIT);
+	move_qp(test, qp, IB_QPS_RTR);
+	KUNIT_ASSERT_EQ(test, modify_qp(qp, &attr, IB_QP_STATE | IB_QP_SQ_PSN | IB_QP_TIMEOUT |
+					IB_QP_RETRY_CNT | IB_QP_RNR_RETRY | IB_QP_MIN_RNR_TIMER |
+					IB_QP_MAX_QP_RD_ATOMIC), 0);
+	EXPECT_CONTEXT(test, CMD_RTR2RTS, 0x24, "E0000000 F8000000");
+	EXPECT_CONTEXT(test, CMD_RTR2RTS, 0x70, "A907....");
+	EXPECT_CONTEXT(test, CMD_RTR2RTS, 0x94, "1F000000");
 }
 
 static void bad_attributes_never_reach_the_chip(struct kunit *test)
@@ -127,7 +143,6 @@ static void bad_attributes_never_reach_the_chip(struct kunit *test)
 		{ IB_QP_PORT, { .port_num = 3 }, "port_num" },
 		{ IB_QP_PKEY_INDEX, { .pkey_index = 64 }, "pkey_index" },
 		{ IB_QP_PATH_MTU, { .path_mtu = IB_MTU_4096 }, "path_mtu" },
-		{ IB_QP_MIN_RNR_TIMER, { .min_rnr_timer = 32 }, "min_rnr_timer" },
 		{ IB_QP_MAX_QP_RD_ATOMIC, { .max_rd_atomic = 129 }, "max_rd_atomic" },
 		{ IB_QP_MAX_DEST_RD_ATOMIC, { .max_dest_rd_atomic = 5 }, "max_dest_rd_atomic" },
 		{ IB_QP_ALT_PATH, { .alt_port_num = 3 }, "alt_port_num" },
@@ -227,6 +242,7 @@ static struct kunit_case qp_cases[] = {
 	ON_FAMILIES(an_srq_and_signalling_of_all_sends),
 	ON_FAMILIES(remote_rights_can_change_in_rts),
 	ON_FAMILIES(an_alternate_path),
+	ON_FAMILIES(counts_and_timers_stop_at_the_largest),
 	ON_FAMILIES(bad_attributes_never_reach_the_chip),
 	ON_FAMILIES(a_query_decodes_the_context),
 	ON_FAMILIES(a_query_decodes_every_state),

@@ -26,11 +26,12 @@ static void the_limits_of_real_cards(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, attr.max_qp_wr, BY_FAMILY(65535, 16384));
 	KUNIT_EXPECT_EQ(test, attr.max_send_sge, BY_FAMILY(59, 27));
 	KUNIT_EXPECT_EQ(test, attr.max_srq_sge, BY_FAMILY(31, 27));
-	KUNIT_EXPECT_EQ(test, attr.max_srq, 960);
+	/* Less what firmware has, and then the kernel's reserve */
+	KUNIT_EXPECT_EQ(test, attr.max_srq, 1024 - 64 - 32);
 	KUNIT_EXPECT_EQ(test, attr.max_cqe, 131071);
-	KUNIT_EXPECT_EQ(test, attr.max_cq, 256 - 128);
-	KUNIT_EXPECT_EQ(test, attr.max_mr, 4096 - 16);
-	KUNIT_EXPECT_EQ(test, attr.max_pd, BY_FAMILY(32768, 32764));
+	KUNIT_EXPECT_EQ(test, attr.max_cq, 256 - 128 - 32);
+	KUNIT_EXPECT_EQ(test, attr.max_mr, 4096 - 16 - 1020);
+	KUNIT_EXPECT_EQ(test, attr.max_pd, 32768 - BY_FAMILY(1, 5) - 256);
 	KUNIT_EXPECT_EQ(test, attr.max_qp_init_rd_atom, 128);
 	KUNIT_EXPECT_EQ(test, attr.atomic_cap, IB_ATOMIC_HCA);
 	KUNIT_EXPECT_EQ(test, attr.max_pkeys, 64);
@@ -65,7 +66,7 @@ static void firmware_without_srqs(struct kunit *test)
 	fake_put(fake->replies.limits, 0x8c, 0x00000020);
 	KUNIT_EXPECT_EQ(test, start_and_query(test).max_srq, 0);
 	KUNIT_EXPECT_TRUE(test, !the_dev()->ib.ops.create_srq);
-	KUNIT_EXPECT_EQ(test, command(test, CMD_MAP_EQ)->in, 0x343fe);
+	KUNIT_EXPECT_EQ(test, command(test, CMD_MAP_EQ)[-1].in, 0x343fe);
 }
 
 static void expect_refusal(struct kunit *test, int err, const char *cause)

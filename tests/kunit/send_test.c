@@ -335,6 +335,31 @@ static void a_full_queue_refuses_the_rest(struct kunit *test)
 	EXPECT_DOORBELLS(test, SEND_DOORBELL, "%s 00040602", BY_FAMILY("0000010A", "0200040A"));
 }
 
+static struct {
+	struct test_qp *qp;
+	char polled[8];
+} eager;
+
+/* A chip that is busy with the queue follows a new link without waiting for the doorbell. */
+static void complete_once_linked(void)
+{
+	if (!fake_get(wqe(eager.qp, send_slot(eager.qp, 3)), 4))
+		return;
+	fake->at_barrier = NULL;
+	complete_send(eager.qp, 0);
+	strscpy(eager.polled, drain(eager.qp->cq), sizeof(eager.polled));
+}
+
+static void a_send_may_complete_as_soon_as_it_is_linked(struct kunit *test)
+{
+	eager.qp = make_qp(test, IB_QPT_RC, 4, NULL);
+	eager.polled[0] = '\0';
+	fake->at_barrier = complete_once_linked;
+	post_sends(test, eager.qp, 2, 7);
+	fake->at_barrier = NULL;
+	KUNIT_EXPECT_STREQ(test, &eager.polled[0], "7");
+}
+
 static void nothing_is_sent_before_rts(struct kunit *test)
 {
 	struct test_qp *qp = make_qp(test, IB_QPT_RC, 4, NULL);
@@ -422,6 +447,7 @@ static struct kunit_case send_cases[] = {
 	ON_FAMILIES(a_bad_request_leaves_the_queue_intact),
 	ON_FAMILIES(a_datagram_qp_takes_an_empty_write_to_flush),
 	ON_FAMILIES(a_full_queue_refuses_the_rest),
+	ON_FAMILIES(a_send_may_complete_as_soon_as_it_is_linked),
 	ON_FAMILIES(nothing_is_sent_before_rts),
 	ON_FAMILIES(long_lists_are_split_among_doorbells),
 	ON_FAMILIES(rings_of_any_size_wrap),

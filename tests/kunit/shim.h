@@ -35,6 +35,9 @@ static void ignore_all(int unused, ...)
 #define ioremap					fake_map
 #define iounmap					fake_unmap
 
+#undef dma_wmb
+#define dma_wmb					fake_write_barrier
+
 #undef kvcalloc
 #define kvcalloc				fake_kvcalloc
 
@@ -55,6 +58,8 @@ static void ignore_all(int unused, ...)
 	fake_config_write_word(pdev, FAKE_PCIE + (at), value)
 #define pci_find_capability			fake_find_capability
 #define pci_device_is_present			fake_present
+#define pci_cfg_access_trylock(pdev)		(ignore(pdev), true)
+#define pci_cfg_access_unlock			ignore
 #define pci_set_master				ignore
 #define pci_clear_master			ignore
 #define msleep					fake_sleep
