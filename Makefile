@@ -26,9 +26,8 @@ help: ## List these commands
 	@sed -n 's/^\([a-z_.-]*\):.*## /\1|/p' $(MAKEFILE_LIST) | \
 		awk -F '|' '{ printf "make %-21s %s\n", $$1, $$2 }'
 
-demo: ## Watch two emulated machines move data through the driver
-	@$(LAB) python3 -m lab.demo
-
+demo: ## Watch two emulated machines move data through the driver; KEYS are the model's
+	@$(LAB) python3 -m lab.demo --keys='$(KEYS)'
 lint: lab-trees ## Run the linters, or those in LINTERS
 	@$(LAB) python3 -m lab.lint $(LINTERS)
 

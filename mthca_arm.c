@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 /*
- * Arming a kernel CQ: one doorbell, and no lock.
+ * Arming a kernel CQ: one doorbell.
  *
  * The chip fires at once for entries that came after its last event, so
  * "poll until empty, then arm" loses nothing. Entries that an earlier event

@@ -18,7 +18,7 @@ struct mthca_cq {
 	u32 number;
 	struct mthca_eq *eq;
 
-	/* Arming takes no lock. */
+	/* No lock guards these. */
 	struct mthca_record arm_record;
 	u32 events;			/* delivered so far */
 	u64 tavor_arms[2];		/* doorbells: for any entry, solicited */

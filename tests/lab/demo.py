@@ -69,8 +69,11 @@ def tour(cluster: Cluster) -> None:
 def main() -> int:
     parser = argparse.ArgumentParser(prog="make demo", description=__doc__)
     parser.add_argument("--driver", default=Config.driver)
-    driver = parser.parse_args().driver
-    config = Config(driver=driver, params="fast_reg=1" if driver == "new" else "")
+    parser.add_argument("--keys", default="", help="keys of the model, for both cards")
+    options = parser.parse_args()
+    cards = ",".join(":".join([card, *options.keys.split()]) for card in Config.cards.split(","))
+    config = Config(cards=cards, driver=options.driver,
+                    params="fast_reg=1" if options.driver == "new" else "")
     cluster = Cluster(config)
     heading(f"Booting node0 with a Sinai and node1 with an Arbel in Tavor mode "
             f"(driver: {config.driver})")

@@ -4,7 +4,7 @@
 
 #include "card.h"
 
-#define FIRST_NODE_GUID	0x0002c90200243470ULL
+#define FIRST_SERIAL	0x0200243470ULL
 #define SETTLE_ROUNDS	256
 
 struct card *cards[MAX_CARDS];
@@ -25,6 +25,15 @@ struct card *card_create(const struct chip *chip)
 	card_power_on(card);
 	cards[card_count++] = card;
 	return card;
+}
+
+/* Gives the node and its ports the identity that the keys describe. */
+void card_read_flash(struct card *card)
+{
+	card->node_guid = card->config.oui << 40 | (FIRST_SERIAL + 4 * card->number);
+	card->system_guid = card->config.system_guid ?: card->node_guid + 3;
+	for (int i = 0; i < MAX_PORTS; i++)
+		port_reset(&card->ports[i]);
 }
 
 /* Discards every context, without a completion or an event. */
@@ -50,10 +59,7 @@ void card_close_hca(struct card *card)
 	map_clear(&hca->half_doorbells, NULL);
 	*hca = (struct hca){ .kernel_uar = NO_UAR, .uar_page_bits = PAGE_BITS };
 
-	card->node_guid = FIRST_NODE_GUID + 4 * card->number;
-	card->system_guid = card->node_guid + 3;
-	for (int i = 0; i < MAX_PORTS; i++)
-		port_reset(&card->ports[i]);
+	card_read_flash(card);
 }
 
 /* Resets all but configuration space. */

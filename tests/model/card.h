@@ -5,6 +5,7 @@
 
 #include "control/control.h"
 #include "control/counters.h"
+#include "control/transcript.h"
 #include "firmware/command.h"
 #include "transport/qp.h"
 
@@ -51,6 +52,7 @@ struct card {
 	struct config config;
 	struct counters count;
 	struct rules rules;
+	struct transcript transcript;
 	unsigned short random[3];
 	struct vfio vfio;
 	struct port ports[MAX_PORTS];
@@ -79,6 +81,7 @@ extern struct card *cards[MAX_CARDS];
 extern unsigned int card_count;
 
 struct card *card_create(const struct chip *chip);
+void card_read_flash(struct card *card);
 void card_close_hca(struct card *card);
 void card_reset(struct card *card);
 void card_power_on(struct card *card);

@@ -6,6 +6,7 @@ enum {
 	HARDWARE = BIT(0),	/* the client has seen it, and would not notice a change */
 	POWER_OF_TWO = BIT(1),
 	DOTTED = BIT(2),
+	READING = BIT(3),	/* its second value is the other reading of an unsettled fact */
 };
 
 struct key {
@@ -33,6 +34,8 @@ static const struct key keys[] = {
 	{ KEY("msix", msix, 1), SWITCH, .flags = HARDWARE },
 	{ KEY("msix-vectors", msix_vectors, MAX_VECTORS), RANGE(1, MAX_VECTORS), HARDWARE },
 
+	{ KEY("rom", rom, 0), SWITCH, .flags = HARDWARE },
+
 	{ KEY("firmware", firmware, 0), .flags = DOTTED },
 	{ KEY("uar-area", uar_area_mib, 0), RANGE(0, 128), POWER_OF_TWO },
 	{ KEY("srq", srq, 1), SWITCH },
@@ -43,16 +46,40 @@ static const struct key keys[] = {
 	{ KEY("rate-mask", rate_mask, 0), RANGE(0, 15) },
 	{ KEY("hash", poor_hash, 0), WORDS("good", "poor") },
 
+	{ KEY("speed", ddr_link, 0), WORDS("sdr", "ddr") },
+	{ KEY("oui", oui, MELLANOX_OUI), RANGE(0, 0xffffff) },
+	{ KEY("system-guid", system_guid, 0), RANGE(0, UINT64_MAX) },
+	{ KEY("vendor-data", cisco_data, 0), WORDS("own", "cisco") },
+
+	{ KEY("reserved-fields", obey_reserved, 0), WORDS("ignored", "obeyed"), .flags = READING },
+	{ KEY("reserved-bits", set_reserved, 0), WORDS("zero", "set"), .flags = READING },
+	{ KEY("error-buffer", leftover_error, 0), WORDS("clean", "leftover"), .flags = READING },
+	{ KEY("closed-tables", closed_tables_refused, 0), WORDS("answered", "refused"),
+	  .flags = READING },
+	{ KEY("event-queues", three_eqs, 0), WORDS("all", "three"), .flags = READING },
+	{ KEY("event-unmap", unmap_refused, 0), WORDS("works", "refused"), .flags = READING },
+	{ KEY("port-undo", undo_refused, 0), WORDS("works", "grudging"), .flags = READING },
+	{ KEY("page-sizes", small_pages, 0), WORDS("all", "small"), .flags = READING },
+	{ KEY("mtt-runs", aligned_runs, 0), WORDS("any", "aligned"), .flags = READING },
+	{ KEY("ring-start", ring_start_ignored, 0), WORDS("obeyed", "ignored"), .flags = READING },
+	{ KEY("init-flush", no_flush_from_init, 0), WORDS("reported", "silent"), .flags = READING },
+	{ KEY("mlx-inline", mlx_inline_refused, 0), WORDS("any", "crc"), .flags = READING },
+	{ KEY("mtt-address", relative_mtt, 0), WORDS("absolute", "relative"), .flags = READING },
+	{ KEY("unread-limits", unread_limits_zero, 0), WORDS("true", "zero"), .flags = READING },
+	{ KEY("srq-events", srq_events_by_context, 0), WORDS("mapped", "context"),
+	  .flags = READING },
+
 	{ KEY("exceptions", exceptions, 0), SWITCH },
 	{ KEY("processes", untrusted_processes, 0), WORDS("trusted", "untrusted") },
-	{ KEY("arming", lax_arming, 0), WORDS("strict", "lax") },
+	{ KEY("arming", lax_arming, 0), WORDS("strict", "lax"), .flags = READING },
 	{ KEY("flush", flush, 0), WORDS("all", "doorbell", "random") },
-	{ KEY("obey", obey_link, 0), WORDS("doorbell", "link") },
-	{ KEY("send-from", send_from_record, 0), WORDS("doorbell", "record") },
+	{ KEY("obey", obey_link, 0), WORDS("doorbell", "link"), .flags = READING },
+	{ KEY("send-from", send_from_record, 0), WORDS("doorbell", "record"), .flags = READING },
 	{ KEY("error-receives", prompted_receives, 0), WORDS("polled", "prompted") },
-	{ KEY("short-receive", survive_short_receive, 0), WORDS("error", "continue") },
-	{ KEY("last-wqe-erratum", last_wqe_erratum, 0), SWITCH },
-	{ KEY("command-order", shuffle_commands, 0), WORDS("posted", "random") },
+	{ KEY("short-receive", survive_short_receive, 0), WORDS("error", "continue"),
+	  .flags = READING },
+	{ KEY("last-wqe-erratum", last_wqe_erratum, 0), SWITCH, .flags = READING },
+	{ KEY("command-order", shuffle_commands, 0), WORDS("posted", "random"), .flags = READING },
 	{ KEY("command-delay", command_delay_ms, 0), RANGE(0, UINT32_MAX) },
 	{ KEY("completions", completions, 0),
 	  WORDS("prompt", "held", "random", "before-arm", "after-arm") },
@@ -81,7 +108,7 @@ void config_init(struct card *card)
 		*value_of(config, &keys[i]) = keys[i].initial;
 	config->ddr = chip->memfree ? DDR_NONE : DDR_VISIBLE;
 	config->firmware = chip->firmware;
-	config->checksum = chip->memfree && !chip->sinai;
+	config->ddr_link = chip->ddr_link;
 	config->command_doorbells = chip->memfree;
 }
 
@@ -120,10 +147,27 @@ static bool parse_value(const struct key *key, const char *text, u64 *value, FIL
 		      power ? "power of two" : "number", key->least, key->most, text);
 }
 
+/* This has no value of its own: it sets every key that chooses between two readings. */
+static const struct key readings = { .name = "readings", WORDS("usual", "other") };
+
+static const struct key *assign_readings(struct config *config, const char *text, FILE *out)
+{
+	u64 value;
+
+	if (!parse_value(&readings, text, &value, out))
+		return NULL;
+	for (const struct key *key = keys; key < keys + ARRAY_SIZE(keys); key++)
+		if (key->flags & READING)
+			*value_of(config, key) = value;
+	return &readings;
+}
+
 static const struct key *assign(struct card *card, struct config *config, char *text, FILE *out)
 {
 	const char *name = strsep(&text, "=");
 
+	if (!strcasecmp(name, "readings"))
+		return assign_readings(config, text ?: "", out);
 	for (const struct key *key = keys; key < keys + ARRAY_SIZE(keys); key++) {
 		if (strcasecmp(key->name, name))
 			continue;
@@ -166,6 +210,8 @@ bool config_set(struct card *card, int count, char **assignments, FILE *out)
 	if (!suits_chip(card->chip, &config, out))
 		return false;
 	card->config = config;
+	if (card->state != FIRMWARE_RUNNING)
+		card_read_flash(card);
 	if (reseed)
 		card_reseed(card);
 	return true;

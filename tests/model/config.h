@@ -29,6 +29,8 @@
 #define MAX_MTU_CODE		4
 #define MAX_MTU			2048
 #define LINK_WIDTHS		3	/* 1X and 4X */
+#define MELLANOX_OUI		0x0002c9
+#define ROM_BYTES		MIB
 
 struct chip {
 	const char *name;
@@ -41,6 +43,7 @@ struct chip {
 	bool memfree;
 	bool express;
 	bool sinai;
+	bool ddr_link;		/* 5 Gb/s a lane, not 2.5 */
 	u8 ports;
 	u8 data_vls;
 	u8 log_commands;
@@ -65,7 +68,7 @@ struct config {
 	u64 uar_mib;
 	u64 msix;
 	u64 msix_vectors;
-
+	u64 rom;
 	u64 firmware;
 	u64 uar_area_mib;
 	u64 srq;
@@ -75,7 +78,27 @@ struct config {
 	u64 moved_registers;
 	u64 rate_mask;
 	u64 poor_hash;
+	u64 ddr_link;
+	u64 oui;
+	u64 system_guid;
+	u64 cisco_data;
 
+	/* The other readings of what no card has confirmed */
+	u64 obey_reserved;
+	u64 set_reserved;
+	u64 leftover_error;
+	u64 closed_tables_refused;
+	u64 three_eqs;
+	u64 unmap_refused;
+	u64 undo_refused;
+	u64 small_pages;
+	u64 aligned_runs;
+	u64 ring_start_ignored;
+	u64 no_flush_from_init;
+	u64 mlx_inline_refused;
+	u64 relative_mtt;
+	u64 unread_limits_zero;
+	u64 srq_events_by_context;
 	u64 exceptions;
 	u64 untrusted_processes;
 	u64 lax_arming;

@@ -5,4 +5,4 @@
 check-all: lab-machines
 
 lab-machines:
-	@tests/lab/prepare ppc64 i386 arm64
+	@tests/lab/prepare rt ppc64 i386 arm64

@@ -34,7 +34,7 @@ def test_sysfs_and_log_name_the_card(cluster):
         shown = files(node, DEVICE, "hca_type hw_rev board_id fw_ver node_type")
 
         assert shown["hca_type"] == HCA_TYPES[kind]
-        assert shown["hw_rev"] == ("a1" if kind == "tavor" else "a0")
+        assert shown["hw_rev"] == {"tavor": "a1", "arbel-compat": "20"}.get(kind, "a0")
         assert shown["fw_ver"] == node.model("get")["firmware"]
         assert re.fullmatch(r"MT_\w+", shown["board_id"])
         assert shown["node_type"] == "1: CA"

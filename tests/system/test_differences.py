@@ -66,16 +66,16 @@ def assert_intended_values(stock, ours, cpus):
     def number(view, name):
         return int(view[f"devinfo.{name}"][0])
 
-    assert number(ours, "max_qp") == number(stock, "max_qp") - 4
+    # The kernel's reserve, the special QPs, and the PD of the kernel's CQs
+    for name, kept in {"max_qp": 1024 + 4, "max_cq": 1024, "max_srq": 32, "max_mr": 4096,
+                       "max_pd": 256 + 1, "max_mcast_grp": 128}.items():
+        assert number(ours, name) == number(stock, name) - kept, name
     assert number(ours, "max_res_rd_atom") == 4 * number(ours, "max_qp")
     assert number(ours, "max_srq_wr") == (number(stock, "max_srq_wr") - 1) | 1
     assert number(ours, "num_comp_vectors") == cpus
     assert ours["module.references-per-context"] == ["0"]
-    for name in ours:
-        if name.startswith("verbs.") and ours[name] != stock.get(name):
-            assert ours[name] == ["EINVAL"], name
-
-
+    assert {name: ours[name] for name in ours if name.startswith("verbs.") and
+            ours[name] != stock.get(name)} == {"verbs.cq.shrink-below-content": ["EINVAL"]}
 @pytest.mark.lab(full=[NEW, OTHER_CARDS])
 def test_only_the_listed_differences_show(cluster, node0):
     node0.build("tests/system/programs/verbs-survey")

@@ -12,7 +12,7 @@ from .consumer import behaving
 from .setups import NEW, STOCK
 
 TOPSPIN = NEW.but(cards="arbel:vendor=topspin:msix-vectors=2,"
-                        "tavor:vendor=topspin:ddr-size=256")
+                        "tavor:vendor=topspin:ddr-size=256:rom=on")
 
 on_both_drivers = pytest.mark.lab(full=[NEW, STOCK])
 
@@ -58,6 +58,19 @@ def test_firmware_with_every_rate_and_moved_registers(cluster, node0, node1):
         assert_traffic_flows(node0, node1)
 
     assert grown["interrupt.msix"] > 0
+
+
+@on_both_drivers
+def test_another_vendors_board_with_early_firmware(cluster, node0, node1):
+    with flashed(cluster, "fw_cmd_doorbell=1", oui=0x00066A, system_guid=0x5AD00000412AB,
+                 vendor_data="cisco", firmware="4.6.2", command_doorbells="on"):
+        assert_traffic_flows(node0, node1)
+        for node in cluster.nodes:
+            shown = fields(node.output("ibv_devinfo"))
+            assert shown["vendor_id"] == "0x066a"
+            assert shown["sys_image_guid"] == "0005:ad00:0004:12ab"
+            assert shown["node_guid"].startswith("0006:6a") and shown["board_id"].startswith("MT_")
+            assert node.counts()["doorbell.command"] > 0
 
 
 @on_both_drivers

@@ -7,6 +7,7 @@ import pytest
 
 from .admin import marked_tasks_get_no_memory, port_file
 from .consumer import driver_messages, notes, play, play_counting, start
+from .other_kernels import REAL_TIME
 from .setups import DEBUG, NEW, OTHER_CARDS, VARIANTS
 
 EVENTS_THAT_NAME_AN_OBJECT = (0x00, 0x04, 0x05, 0x12, 0x13, 0x14)
@@ -27,7 +28,8 @@ def outlive_the_chip(cluster, scenario, **options):
         assert node.counts()["resets"] > before
 
 
-@pytest.mark.lab(full=[recovering(DEBUG), recovering(OTHER_CARDS), recovering(VARIANTS)])
+@pytest.mark.lab(full=[recovering(DEBUG), recovering(OTHER_CARDS), recovering(VARIANTS),
+                       recovering(REAL_TIME)])
 @pytest.mark.parametrize("fault", [
     "catastrophic:silent", pytest.param("catastrophic:answering", marks=pytest.mark.full)])
 def test_requests_on_a_dead_chip_are_flushed_once_and_draining_returns(cluster, fault):

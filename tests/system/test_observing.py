@@ -101,6 +101,12 @@ def test_resource_details_match_the_chip(cluster):
         job.stop()
 
 
+def test_a_cqs_events_are_counted(cluster):
+    cluster.run("smpquery --Direct nodeinfo 0,1")
+    for node in cluster.nodes:
+        assert sum(cq["events"] for cq in resources(node, "cq")) > 0
+
+
 def test_counters_and_trace_agree_with_the_chip(cluster, node0, node1):
     before = [statistics(node) for node in cluster.nodes]
     with counting(node0) as chip0, counting(node1) as chip1, tracing(cluster) as traces:

@@ -80,11 +80,11 @@ def test_sizes_set_the_limits(cluster):
     for node in cluster.nodes:
         shown = limits(node)
 
-        # The firmware reserves some entries of each table.
+        # The firmware and the kernel keep some entries of each table.
         assert 2048 < int(shown["max_qp"]) < 4096
         assert 512 < int(shown["max_cq"]) < 1024
         assert 4096 < int(shown["max_mr"]) < 8192
-        assert (shown["max_qp_rd_atom"], shown["max_mcast_grp"]) == ("16", "128")
+        assert (shown["max_qp_rd_atom"], shown["max_mcast_grp"]) == ("16", "112")
 
 
 @tuned

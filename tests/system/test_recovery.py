@@ -5,6 +5,8 @@ from contextlib import contextmanager
 
 import pytest
 
+from .admin import counting, smp_set, wait_for_port
+from .consumer import play, play_counting
 from .other_kernels import OTHER_KERNELS
 from .setups import DEBUG, NEW, OTHER_CARDS
 
@@ -184,15 +186,69 @@ def test_card_that_keeps_failing_is_left_down(cluster):
         works""")
 
 
+@pytest.mark.parametrize("queue", [1, 2], ids=["completions", "asynchronous"])
+def test_an_overflowing_event_queue_is_repaired_without_a_reset(cluster, queue):
+    resets = [node.counts()["resets"] for node in cluster.nodes]
+    run(cluster, f"""
+        lab-ctl fault overflow eq {queue}
+        lab_wait logged 'Event queue {queue} has overflowed, and is started anew'""")
+    play(cluster, "arm_over_new_entries", "srq_limit")
+    assert [node.counts()["resets"] for node in cluster.nodes] == resets
+    # Until the chip is reset, the model now excuses most broken rules.
+    run(cluster, "unbind; bind")
+
+
 @pytest.mark.lab(full=[QUIET])
-def test_overflowing_event_queue_costs_a_reset(cluster):
+def test_an_overflow_of_the_commands_event_queue_costs_a_reset(cluster):
+    run(cluster, """
+        lab-ctl fault overflow eq 3
+        works || :
+        lab_wait recovered
+        logged 'Event queue 3 has overflowed'""")
+
+
+def test_programs_are_kept_from_configuration_space_during_a_reset(cluster):
+    """The model reports any access in the quiet second as a breach of PCI-3."""
+    readers = [node.start("card=$(lab_pci); while :; do read -rN 8 _ <$card/config || :; done")
+               for node in cluster.nodes]
+    run(cluster, "lab-ctl fault catastrophic silent; lab_wait recovered")
+    for reader in readers:
+        assert reader.running
+        reader.stop()
+
+
+@also_on_the_debug_kernel
+def test_a_device_that_has_been_in_another_namespace_is_whole(cluster):
+    run(cluster, """
+        device=$(lab_device)
+        rdma system set netns exclusive
+        ip netns add container
+        rdma dev set $device netns container
+        ip netns exec container rdma link show $device/1
+        ip netns del container
+        lab_wait rdma link show $device/1
+        lab_wait rdma system set netns shared""")
     for node in cluster.nodes:
-        queue = node.model("list eq")["eq"]
-        node.run(PRELUDE + f"""
-            lab-ctl fault overflow eq {queue}
-            works || :
-            lab_wait recovered
-            logged 'Event queue {queue} has overflowed'""")
+        wait_for_port(node, "INIT")
+        smp_set(node, "0", "portinfo Lid=9 SMLid=10")
+        with counting(node) as grown:
+            node.run("""
+                sent() { lab-ctl counters | grep '^messages.mlx '; }
+                before=$(sent)
+                modprobe ib_srpt
+                forwarded() { [ "$(sent)" != "$before" ]; }
+                lab_wait forwarded
+                rmmod ib_srpt""")
+        assert grown["traps"] > 0
+    run(cluster, f"lab-ctl fault catastrophic silent; lab_wait recovered; lab-driver new {PARAMS}")
+
+
+def test_a_trap_with_a_directed_route_goes_nowhere(cluster):
+    for node in cluster.nodes:
+        smp_set(node, "0", "portinfo Lid=9 SMLid=10")
+    assert play_counting(cluster, "messages.mlx", "directed_trap") == [({}, 0)] * 2
+    for node in cluster.nodes:
+        smp_set(node, "0", "portinfo Lid=0 SMLid=0")
 
 
 @pytest.mark.lab(full=[QUIET])

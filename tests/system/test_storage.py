@@ -72,6 +72,18 @@ def test_nvme_target_needs_no_fast_registration(cluster, client):
     assert target.output("cat /sys/module/ib_mthca/parameters/fast_reg") == "N"
 
 
+@pytest.mark.lab(full=[FAST])
+@each_client
+def test_an_nvme_controller_outlives_a_reset_of_its_own_card(cluster, client):
+    with Nvme(*ends(cluster, client)) as storage:
+        host, read = storage.client, f"dd if={storage.path} bs=64k count=1 iflag=direct | cksum"
+        host.run(f"dd if=/dev/urandom of={storage.path} bs=64k count=1 oflag=direct")
+        before = host.output(read)
+        reset_card(host, registers=False)
+        cluster.start_subnet()
+        assert host.output(read) == before
+
+
 def start_writing(storage, offset):
     under_way = storage.client.counts()["wqe.nop"] + 400
     writer = Writer(storage.client, storage.path, f"--offset={offset} --size={AREA} --do_verify=0")

@@ -202,6 +202,8 @@ void pci_power_on(struct card *card)
 	define_bar(card, BAR_REGISTERS, 0);
 	define_bar(card, BAR_UARS, PCI_BASE_ADDRESS_MEM_PREFETCH);
 	define_bar(card, BAR_DDR, PCI_BASE_ADDRESS_MEM_PREFETCH);
+	if (card->config.rom)
+		define(card, PCI_ROM_ADDRESS, 4, 0, -ROM_BYTES | PCI_ROM_ADDRESS_ENABLE);
 	define_capabilities(card);
 	pci_reset_controls(card);
 }

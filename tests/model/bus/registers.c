@@ -60,7 +60,7 @@ static void write_clear_interrupt(struct card *card, u32 offset, u32 value)
 static u32 read_error(struct card *card, u32 offset)
 {
 	if (card->health == HEALTHY)
-		return 0;
+		return card->config.leftover_error && card->state != FIRMWARE_RUNNING ? 0xb007 : 0;
 	if (offset == 0)
 		return card->error_type << 24;
 
@@ -220,6 +220,8 @@ void bar_write(struct card *card, enum bar bar, u64 offset, u8 *data, u32 bytes)
 	reg = decode(card, &offset, bytes, true);
 	for (u32 i = 0; reg && i < bytes; i += 4) {
 		trace(card, "write %08x to %s + 0x%llx", get32(data, i), reg->name, offset + i);
+		if (reg->write != hcr_write)
+			transcribe(card, "register", HEADER(reg->offset, offset + i), data + i, 4);
 		reg->write(card, offset + i, get32(data, i));
 	}
 }

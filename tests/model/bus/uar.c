@@ -40,6 +40,8 @@ static void ring(struct card *card, u32 place, const struct doorbell *doorbell)
 {
 	trace(card, "doorbell %08x %08x at UAR %u + 0x%x", doorbell->high, doorbell->low,
 	      doorbell->uar, place);
+	transcribe(card, "doorbell", HEADER(place, doorbell->uar, doorbell->high, doorbell->low),
+		   NULL, 0);
 	if (place != DOORBELL_EQ && !card_takes_doorbell(card))
 		return;
 	if (place == DOORBELL_SEND) {

@@ -124,6 +124,8 @@ static int serve_info(struct vfio_request *request)
 
 static u64 region_size(const struct card *card, u32 region)
 {
+	if (region == VFIO_PCI_ROM_REGION_INDEX)
+		return card->config.rom ? ROM_BYTES : 0;
 	return region == VFIO_PCI_CONFIG_REGION_INDEX ? CONFIG_BYTES : pci_bar_size(card, region);
 }
 
@@ -243,6 +245,9 @@ static int serve_access(struct card *card, struct vfio_request *request, bool wr
 
 	config = access.region == VFIO_PCI_CONFIG_REGION_INDEX;
 	give(request, &access, sizeof(access));
+	/* The ROM is erased flash: there is no boot code to model. */
+	if (access.region == VFIO_PCI_ROM_REGION_INDEX)
+		return write ? 0 : give(request, memset(data, 0xff, access.bytes), access.bytes);
 	if (write) {
 		if (config)
 			pci_config_write(card, access.offset, data, access.bytes);

@@ -101,6 +101,7 @@ static const struct verb verbs[] = {
 	{ "set", verb_set, 1, MAX_WORDS, "KEY=VALUE..." },
 	{ "get", verb_get, 0, 0, "" },
 	{ "trace", verb_trace, 1, 1, "on|off" },
+	{ "transcript", verb_transcript, 1, 2, "start|stop|read|mark NAME" },
 	{ "cable", verb_cable, 2, 2, "pull|plug PORT" },
 	{ "release", verb_release, 0, 1, "[COUNT|all]" },
 	{ "fault", verb_fault, 1, MAX_WORDS, "KIND [ARGUMENTS]" },

@@ -9,11 +9,18 @@ struct cq *cq_find(const struct card *card, u32 number)
 	return cq && cq->number == number ? cq : NULL;
 }
 
+/* The translate bit and the error EQ, which the mem-free PRM calls reserved. */
+bool cq_fields_obeyed(const struct card *card)
+{
+	return !memfree(card) || card->config.obey_reserved;
+}
+
 void cq_report_error(struct cq *cq, enum cq_error error)
 {
 	struct card *card = cq->card;
 
-	eq_post(memfree(card) ? eq_for_event(card, EVENT_CQ_ERROR) : eq_find(card, cq->error_eq),
+	eq_post(cq_fields_obeyed(card) ? eq_find(card, cq->error_eq) :
+					 eq_for_event(card, EVENT_CQ_ERROR),
 		&(struct eqe){ .type = EVENT_CQ_ERROR, .number = cq->number, .detail = error });
 }
 
@@ -54,7 +61,8 @@ bool cq_holds_entry_of(struct cq *cq, u32 qp)
 	u8 cqe[ENTRY_BYTES];
 
 	for (u32 position = cq->producer - unconsumed; position != cq->producer; position++)
-		if (ring_peek(cq->card, &cq->ring, position, cqe) && get32(cqe, 0x00) == qp)
+		if (ring_peek(cq->card, &cq->ring, position, cqe) &&
+		    get_bits(cqe, 0x00, 23, 0) == qp)
 			return true;
 	return false;
 }

@@ -8,13 +8,13 @@
 
 static void decode(struct cq *cq, const u8 *context)
 {
-	bool tavor = !memfree(cq->card);
+	bool obeyed = cq_fields_obeyed(cq->card);
 
 	memcpy(cq->context, context, CONTEXT_BYTES);
-	cq->ring = ring_decode(context, get_bits(context, 0x18, 23, 0),
-			       tavor && !get_bit(context, 0x00, 18));
+	cq->ring = ring_decode(cq->card, context, get_bits(context, 0x18, 23, 0),
+			       obeyed && !get_bit(context, 0x00, 18));
 	cq->uar = get_bits(context, 0x0c, 23, 0);
-	cq->error_eq = tavor ? get_bits(context, 0x10, 7, 0) : NO_EQ;
+	cq->error_eq = obeyed ? get_bits(context, 0x10, 7, 0) : NO_EQ;
 	cq->completion_eq = get_bits(context, 0x14, 7, 0);
 	cq->ignore_overrun = get_bit(context, 0x00, 17);
 	cq->consumer_record = (struct record){ .type = RECORD_CQ_CONSUMER, cq->number, cq->uar };
@@ -47,10 +47,10 @@ static bool check_fields(struct cq *cq)
 			    get64(cq->context, 0x28));
 		return false;
 	}
-	if (state ||
-	    (memfree(card) && (get_bit(cq->context, 0x00, 18) || get32(cq->context, 0x10))))
-		rule_bent(card, CQ_1, "CQ 0x%x has a state, or a field that mem-free reserves",
-			  cq->number);
+	if (state)
+		rule_bent(card, CQ_1, "CQ 0x%x is created with a state", cq->number);
+	if (memfree(card) && (!get_bit(cq->context, 0x00, 18) || !get32(cq->context, 0x10)))
+		rule_bent(card, CQ_1, "CQ 0x%x lacks the translate bit or an error EQ", cq->number);
 	if ((cq->completion_eq < MAX_EQS && !eq_find(card, cq->completion_eq)) ||
 	    (cq->error_eq < MAX_EQS && !eq_find(card, cq->error_eq)))
 		rule_broken(card, CQ_2, "CQ 0x%x names an EQ that is not the hardware's",
@@ -188,7 +188,7 @@ COMMAND(resize_cq)
 
 	if (!cq)
 		return STATUS_BAD_OWNER;
-	ring = ring_decode(command->in, cq->ring.start.pd, cq->ring.untranslated);
+	ring = ring_decode(card, command->in, cq->ring.start.pd, cq->ring.untranslated);
 	if (command->variant != 1 || !ring_well_formed(&ring, LEAST_LOG_SIZE)) {
 		rule_broken(card, CQ_13, "RESIZE_CQ has opcode modifier %u and log size %u",
 			    command->variant, ring.log_size);

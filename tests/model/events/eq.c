@@ -38,6 +38,16 @@ void eq_fire(struct eq *eq)
 	interrupt_raise(eq->card, eq->interrupt);
 }
 
+static void set_reserved_bits(u8 *entry, u8 type)
+{
+	put_bits(entry, 0x00, 31, 24, 0xa5);
+	put_bits(entry, 0x00, 15, 8, 0xa5);
+	put_bits(entry, 0x04, 31, type == EVENT_COMMAND ? 16 : 24, 0xa5a5);
+	put32(entry, 0x08, 0xa5a5a5a5);
+	put_bits(entry, 0x0c, 27, 8, 0xa5a5a);
+	put32(entry, 0x18, 0xa5a5a5a5);
+}
+
 static void write_entry(struct eq *eq, const struct eqe *eqe)
 {
 	struct card *card = eq->card;
@@ -47,6 +57,8 @@ static void write_entry(struct eq *eq, const struct eqe *eqe)
 	put32(entry, 0x04, eqe->number);
 	put32(entry, 0x0c, eqe->detail);
 	put64(entry, 0x10, eqe->result);
+	if (card->config.set_reserved)
+		set_reserved_bits(entry, eqe->type);
 	trace(card, "EQ %u entry %u: type 0x%02x.%u, number 0x%x, detail 0x%x", eq->number,
 	      eq->producer, eqe->type, eqe->subtype, eqe->number, eqe->detail);
 	if (!ring_write(card, &eq->ring, eq->producer, entry)) {

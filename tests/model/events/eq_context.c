@@ -3,6 +3,7 @@
 #include "card.h"
 
 #define LEAST_LOG_SIZE	2
+#define LAST_EQ_OF_LINUX 3
 #define MEMFREE_STATES	8	/* added to Tavor's numbers */
 
 static u32 state_offset(const struct card *card)
@@ -16,7 +17,7 @@ static struct eq decode(struct card *card, u32 number, const u8 *context)
 	struct eq eq = {
 		.card = card,
 		.number = number,
-		.ring = ring_decode(context, pd, !get_bit(context, 0x00, 18)),
+		.ring = ring_decode(card, context, pd, !get_bit(context, 0x00, 18)),
 		.uar = memfree(card) ? NO_UAR : get_bits(context, 0x0c, 23, 0),
 		.interrupt = get_bits(context, 0x14, 7, 0),
 		.ignore_overrun = get_bit(context, 0x00, 17),
@@ -65,6 +66,8 @@ COMMAND(sw2hw_eq)
 		rule_broken(card, EQ_1, "SW2HW_EQ names EQ %u, which is not free", number);
 		return eq_find(card, number) ? STATUS_BAD_OWNER : STATUS_BAD_INDEX;
 	}
+	if (card->config.three_eqs && number > LAST_EQ_OF_LINUX)
+		return STATUS_BEYOND_LIMITS;
 	if (!check_context(card, &wanted))
 		return STATUS_BAD_PARAMETER;
 	eq = zalloc(sizeof(*eq));
@@ -123,7 +126,7 @@ static void check_unused(struct card *card, const struct eq *eq)
 		card->hca.event_eqs[type] = 0;
 		mapped = true;
 	}
-	if (mapped)
+	if (mapped && !card->config.unmap_refused)
 		rule_bent(card, EQ_13, "EQ %u was taken back with events still mapped", eq->number);
 	map_for_each(slot, &card->hca.cqs) {
 		const struct cq *cq = (void *)slot->value;
@@ -156,6 +159,8 @@ COMMAND(map_eq)
 
 	if (!eq)
 		return not_owned(card, command, EQ_12);
+	if (unmap && card->config.unmap_refused)
+		return STATUS_BAD_PARAMETER;
 	for (int type = 0; type < EVENT_TYPES; type++) {
 		if (!(command->input & BIT(type)))
 			continue;

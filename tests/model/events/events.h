@@ -29,7 +29,7 @@ static inline u32 ring_size(const struct ring *ring)
 	return BIT(ring->log_size);
 }
 
-struct ring ring_decode(const u8 *context, u32 pd, bool untranslated);
+struct ring ring_decode(const struct card *card, const u8 *context, u32 pd, bool untranslated);
 bool ring_well_formed(const struct ring *ring, u8 least_log_size);
 bool ring_covered(struct card *card, const struct ring *ring);
 u32 ring_unreturned(struct card *card, const struct ring *ring, u32 first, u32 count);
@@ -194,6 +194,7 @@ struct completion {
 };
 
 struct cq *cq_find(const struct card *card, u32 number);
+bool cq_fields_obeyed(const struct card *card);
 void cq_free(void *object);
 void cq_write(struct card *card, struct completion *completion);
 void cq_refresh_consumer(struct cq *cq);

@@ -6,10 +6,12 @@
 #define HARDWARE_OWNED	0x80
 
 /* Both contexts, and the mailbox of RESIZE_CQ, keep these fields in the same places. */
-struct ring ring_decode(const u8 *context, u32 pd, bool untranslated)
+struct ring ring_decode(const struct card *card, const u8 *context, u32 pd, bool untranslated)
 {
+	u64 start = card->config.ring_start_ignored ? 0 : get64(context, 0x04);
+
 	return (struct ring){
-		.start = { get32(context, 0x1c), pd, LOCAL_WRITE, get64(context, 0x04) },
+		.start = { get32(context, 0x1c), pd, LOCAL_WRITE, start },
 		.untranslated = untranslated,
 		.log_size = get_bits(context, 0x0c, 28, 24),
 	};
@@ -67,6 +69,6 @@ bool ring_peek(struct card *card, const struct ring *ring, u32 position, u8 *ent
 
 bool ring_write(struct card *card, const struct ring *ring, u32 position, u8 *entry)
 {
-	entry[OWNER_BYTE] = 0;
+	entry[OWNER_BYTE] = card->config.set_reserved ? (u8)~HARDWARE_OWNED : 0;
 	return ring_copy(card, ring, position, entry, 1, TO_MEMORY);
 }

@@ -164,7 +164,7 @@ COMMAND(close_ib)
 		return STATUS_BAD_PARAMETER;
 	port->set.open = false;
 	port_retrain(port);
-	return STATUS_OK;
+	return card->config.undo_refused ? STATUS_BAD_OWNER : STATUS_OK;
 }
 
 COMMAND(set_ib)

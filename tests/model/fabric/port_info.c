@@ -4,10 +4,13 @@
 
 #include "card.h"
 
+#define WIDTH_1X	1
 #define WIDTH_4X	2
 #define ALL_WIDTHS	0xff
 #define SPEED_SDR	1
+#define SPEED_DDR	2
 #define ALL_SPEEDS	0xf
+#define MTU_512		2
 
 /* Fields that a Set simply stores. */
 static const enum MAD_FIELDS stored[] = {
@@ -24,6 +27,11 @@ static const enum MAD_FIELDS kept_by_zero[] = {
 	IB_PORT_NEIGHBOR_MTU_F, IB_PORT_OPER_VLS_F,
 };
 
+static u32 speeds_of(const struct port *port)
+{
+	return SPEED_SDR | (port->card->config.ddr_link ? SPEED_DDR : 0);
+}
+
 void port_info_reset(struct port *port)
 {
 	const struct {
@@ -32,13 +40,11 @@ void port_info_reset(struct port *port)
 	} initial[] = {
 		{ IB_PORT_LINK_WIDTH_SUPPORTED_F, LINK_WIDTHS },
 		{ IB_PORT_LINK_WIDTH_ENABLED_F, LINK_WIDTHS },
-		{ IB_PORT_LINK_WIDTH_ACTIVE_F, WIDTH_4X },
-		{ IB_PORT_LINK_SPEED_SUPPORTED_F, SPEED_SDR },
-		{ IB_PORT_LINK_SPEED_ENABLED_F, SPEED_SDR },
-		{ IB_PORT_LINK_SPEED_ACTIVE_F, SPEED_SDR },
+		{ IB_PORT_LINK_SPEED_SUPPORTED_F, speeds_of(port) },
+		{ IB_PORT_LINK_SPEED_ENABLED_F, speeds_of(port) },
 		{ IB_PORT_LINK_DOWN_DEF_F, PHYSICAL_POLLING },
 		{ IB_PORT_MTU_CAP_F, MAX_MTU_CODE },
-		{ IB_PORT_NEIGHBOR_MTU_F, MAX_MTU_CODE },
+		{ IB_PORT_NEIGHBOR_MTU_F, MTU_512 },
 		{ IB_PORT_VL_CAP_F, __builtin_ctz(port->card->chip->data_vls) + 1 },
 		{ IB_PORT_OPER_VLS_F, 1 },
 		{ IB_PORT_VL_ARBITRATION_HIGH_CAP_F, 8 },
@@ -61,7 +67,7 @@ static bool valid_request(const struct port *port, u8 *data)
 				       state == port->state + 1U)) &&
 	       mad_get_field(data, 0, IB_PORT_PHYS_STATE_F) <= PHYSICAL_DISABLED &&
 	       (widths <= LINK_WIDTHS || widths == ALL_WIDTHS) &&
-	       (speeds <= SPEED_SDR || speeds == ALL_SPEEDS) &&
+	       (speeds <= speeds_of(port) || speeds == ALL_SPEEDS) &&
 	       mad_get_field(data, 0, IB_PORT_NEIGHBOR_MTU_F) <= MAX_MTU_CODE &&
 	       mad_get_field(data, 0, IB_PORT_LID_F) < 0xc000;
 }
@@ -86,7 +92,7 @@ static void apply(struct port *port, u8 *data)
 	if (mad_get_field(data, 0, IB_PORT_LINK_WIDTH_ENABLED_F) == ALL_WIDTHS)
 		mad_set_field(data, 0, IB_PORT_LINK_WIDTH_ENABLED_F, LINK_WIDTHS);
 	if (mad_get_field(data, 0, IB_PORT_LINK_SPEED_ENABLED_F) == ALL_SPEEDS)
-		mad_set_field(data, 0, IB_PORT_LINK_SPEED_ENABLED_F, SPEED_SDR);
+		mad_set_field(data, 0, IB_PORT_LINK_SPEED_ENABLED_F, speeds_of(port));
 	for (size_t i = 0; i < ARRAY_SIZE(stored); i++)
 		mad_set_field(set->info, 0, stored[i], mad_get_field(data, 0, stored[i]));
 	for (size_t i = 0; i < ARRAY_SIZE(kept_by_zero); i++) {
@@ -104,12 +110,22 @@ static void apply(struct port *port, u8 *data)
 		     mad_get_field(data, 0, IB_PORT_PHYS_STATE_F));
 }
 
+static void describe_link(const struct port *port, u8 *data)
+{
+	bool up = port->state != PORT_DOWN, tavor = !port->card->chip->express;
+	bool ddr = up && speeds_of(port) & speeds_of(port->peer) & SPEED_DDR;
+
+	mad_set_field(data, 0, IB_PORT_LINK_WIDTH_ACTIVE_F, !up && tavor ? WIDTH_1X : WIDTH_4X);
+	mad_set_field(data, 0, IB_PORT_LINK_SPEED_ACTIVE_F, ddr ? SPEED_DDR : SPEED_SDR);
+}
+
 static void describe(const struct port *port, const struct mad_call *call)
 {
 	const struct port_settings *set = &port->set;
 	u8 *data = call->data;
 
 	memcpy(data, set->info, SMP_DATA_BYTES);
+	describe_link(port, data);
 	mad_set_field64(data, 0, IB_PORT_MKEY_F, call->hide_mkey ? 0 : set->mkey);
 	mad_set_field64(data, 0, IB_PORT_GID_PREFIX_F, set->prefix);
 	mad_set_field(data, 0, IB_PORT_LID_F, set->lid);

@@ -5,7 +5,6 @@
 #include "card.h"
 
 #define ATTR_LED_INFO	0x31
-#define MELLANOX_OUI	0x0002c9
 #define GUIDS_PER_BLOCK	(SMP_DATA_BYTES / 8)
 #define PKEYS_PER_BLOCK	(SMP_DATA_BYTES / 2)
 
@@ -33,15 +32,20 @@ static u16 node_info(struct mad_call *call)
 	mad_set_field(data, 0, IB_NODE_DEVID_F, card->chip->device);
 	mad_set_field(data, 0, IB_NODE_REVISION_F, card->chip->node_revision);
 	mad_set_field(data, 0, IB_NODE_LOCAL_PORT_F, call->port->number);
-	mad_set_field(data, 0, IB_NODE_VENDORID_F, MELLANOX_OUI);
+	mad_set_field(data, 0, IB_NODE_VENDORID_F, card->config.oui);
 	return IB_MAD_STS_OK;
+}
+
+static bool withheld(const struct mad_call *call, u32 block)
+{
+	return block && !call->port->set.open && call->port->card->config.closed_tables_refused;
 }
 
 static u16 guid_info(struct mad_call *call)
 {
 	u64 *guids = call->port->set.guids;
 
-	if (call->modifier >= PORT_GIDS / GUIDS_PER_BLOCK)
+	if (call->modifier >= PORT_GIDS / GUIDS_PER_BLOCK || withheld(call, call->modifier))
 		return IB_MAD_STS_INV_ATTR_VALUE;
 	for (u32 i = 0; i < GUIDS_PER_BLOCK; i++) {
 		u32 index = call->modifier * GUIDS_PER_BLOCK + i;
@@ -58,7 +62,7 @@ static u16 pkey_table(struct mad_call *call)
 	u32 block = bits(call->modifier, 15, 0);
 	u16 *pkeys = call->port->set.pkeys;
 
-	if (block >= PORT_PKEYS / PKEYS_PER_BLOCK)
+	if (block >= PORT_PKEYS / PKEYS_PER_BLOCK || withheld(call, block))
 		return IB_MAD_STS_INV_ATTR_VALUE;
 	pkeys += block * PKEYS_PER_BLOCK;
 	for (u32 i = 0; i < PKEYS_PER_BLOCK; i += 2) {

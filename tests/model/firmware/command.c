@@ -4,6 +4,7 @@
 
 #define MAX_OUTSTANDING	1024
 #define MAX_SHUFFLE	(2 * MILLISECOND)
+#define QP_MAILBOX_BYTES 0x200
 
 static const char *name_of(const struct command *command)
 {
@@ -170,6 +171,26 @@ static void schedule(struct card *card, struct command *command)
 	timer_start(&command->timer, delay, execute);
 }
 
+/* A mailbox that comes with a QP command is noted even where the reference calls it unused. */
+static void transcribe_command(struct card *card, const struct command *command, const u32 *words)
+{
+	const struct command_kind *kind = command_kind_of(bits(words[6], 11, 0));
+	const u8 *body = command->in;
+	u32 bytes = command->input_bytes;
+	u8 unused[QP_MAILBOX_BYTES];
+	char name[32];
+
+	if (!card->transcript.on)
+		return;
+	if (!bytes && kind && kind->subject == ABOUT_QP && command->input &&
+	    dma_copy(card, command->input, unused, sizeof(unused), FROM_MEMORY)) {
+		body = unused;
+		bytes = sizeof(unused);
+	}
+	snprintf(name, sizeof(name), "command.%s", kind ? kind->name : "unknown");
+	transcribe(card, name, words, HCR_WORDS, body, bytes);
+}
+
 /* Takes the seven words of the HCR. Returns whether firmware has taken the command. */
 bool command_post(struct card *card, const u32 *words)
 {
@@ -184,6 +205,7 @@ bool command_post(struct card *card, const u32 *words)
 		card->count.cmd.by_kind[command->kind - command_kinds]++;
 
 	command->refusal = command_admit(card, command);
+	transcribe_command(card, command, words);
 	command->fault = fault_for_command(card, command->opcode);
 	TAILQ_INSERT_TAIL(&card->commands.outstanding, command, link);
 	card->commands.count++;

@@ -53,9 +53,10 @@ static void check_unused(struct card *card, const struct command *command)
 	/* The size of a multicast entry is not known before INIT_HCA. */
 	if (kind->subject == ABOUT_GROUP && card->state != FIRMWARE_RUNNING)
 		return;
-	if ((unused_input && command->input) || (unused_output && command->output))
-		rule_report(card, CMD_8, exception_allowed(card) &&
-			    (kind->subject == ABOUT_QP || command->opcode == OP_HW2SW_EQ),
+	/* Linux gives every QP command a mailbox. */
+	if (kind->subject != ABOUT_QP &&
+	    ((unused_input && command->input) || (unused_output && command->output)))
+		rule_report(card, CMD_8, exception_allowed(card) && command->opcode == OP_HW2SW_EQ,
 			    "%s has a value in an unused parameter", kind->name);
 	if (kind->subject == ABOUT_NOTHING && command->modifier)
 		rule_broken(card, CMD_8, "%s has input modifier 0x%x", kind->name,
@@ -64,8 +65,10 @@ static void check_unused(struct card *card, const struct command *command)
 
 static bool check_opcode(struct card *card, struct command *command)
 {
+	/* Linux sends this to a mem-free card that has memory, in place of DISABLE_LAM. */
 	if (memfree(card) && command->opcode == OP_SYS_DIS) {
-		rule_bent(card, CMD_9, "SYS_DIS was sent to a mem-free card");
+		if (!ddr_size(card))
+			rule_broken(card, CMD_9, "SYS_DIS was sent to a card without memory");
 		command->opcode = OP_DISABLE_LAM;
 		command->kind = command_kind_of(OP_DISABLE_LAM);
 	}

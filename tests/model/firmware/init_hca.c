@@ -108,8 +108,8 @@ static void decode_tables(struct card *card, const u8 *in)
 	if (memfree(card))
 		tables[TABLE_UAR_CONTEXT] = table_of(get64(in, 0x138), hca->uars,
 						     PAGE_BYTES << get_bits(in, 0x128, 21, 16), 0);
-	else if (get32(in, 0x94))
-		rule_bent(card, CMD_14, "the low word of the RDB base is 0x%08x", get32(in, 0x94));
+	else if (get32(in, 0x94) && !ddr_at(card, get64(in, 0x90), SMALL_CONTEXT_BYTES))
+		rule_broken(card, CMD_14, "the RDB base 0x%llx is not in DDR", get64(in, 0x90));
 }
 
 static u64 alignment_of(const struct card *card, enum table_name name)

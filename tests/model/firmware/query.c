@@ -106,6 +106,19 @@ static void describe_sizes(const struct card *card, u8 *out)
 	}
 }
 
+/* The limits that Linux never acts on, and that no log of a real card shows. */
+static void blank_unread_limits(u8 *out)
+{
+	put_bits(out, 0x1c, 31, 16, 0);
+	put_bits(out, 0x20, 23, 16, 0);
+	put_bits(out, 0x20, 5, 0, 0);
+	put_bits(out, 0x24, 5, 0, 0);
+	put_bits(out, 0x28, 5, 0, 0);
+	put_bits(out, 0x2c, 5, 0, 0);
+	put_bits(out, 0x60, 23, 16, 0);
+	put_bits(out, 0x60, 7, 0, 0);
+}
+
 COMMAND(query_dev_lim)
 {
 	u8 *out = command->out;
@@ -123,6 +136,8 @@ COMMAND(query_dev_lim)
 	put32(out, 0x44, COMMON_FEATURES);
 	put_bit(out, 0x44, 6, card->config.srq);
 	put_bit(out, 0x44, 7, card->config.checksum);
+	if (card->config.unread_limits_zero)
+		blank_unread_limits(out);
 	return STATUS_OK;
 }
 
@@ -137,7 +152,7 @@ COMMAND(query_adapter)
 		put32(out, 0x08, card->chip->node_revision);
 	}
 	put_bits(out, 0x10, 31, 24, card->config.inta_pin);
-	if (card->config.vendor == VENDOR_TOPSPIN) {
+	if (card->config.vendor == VENDOR_TOPSPIN || card->config.cisco_data) {
 		put_bits(out, 0x20, 31, 16, 0x05ad);
 		put_bits(out, 0xfc, 15, 0, 0x05ad);
 		memcpy(out + 0x40, board, strlen(board));

@@ -90,6 +90,7 @@ void ddr_access(struct card *card, u64 offset, void *data, u32 bytes, enum direc
 		return;
 	}
 	trace(card, "write of %u bytes to DDR + 0x%llx", bytes, offset);
+	transcribe(card, "ddr", HEADER(table_at(card, ddr_base(card) + offset), bytes), NULL, 0);
 	if (!memfree(card))
 		check_write(card, ddr_base(card) + offset, bytes);
 	memcpy(card->ddr + offset, data, bytes);

@@ -165,7 +165,8 @@ struct regions {
 
 u32 key_to_table(const struct card *card, u32 wire);
 u32 key_to_wire(const struct card *card, u32 key);
-struct region region_decode(const u8 *entry);
+bool mtt_address_relative(const struct card *card);
+struct region region_decode(const struct card *card, const u8 *entry);
 struct region region_fetch(struct card *card, u32 index);
 u64 region_pages(const struct region *region);
 u64 region_digest(const struct region *region);

@@ -33,9 +33,10 @@ static void check_mailbox(struct card *card, u32 index, const u8 *entry)
 {
 	if (get64(entry, 0x20))
 		rule_broken(card, MR_2, "MPT entry %u has a region key or a window count", index);
-	if (!memfree(card) && !get_bit(entry, 0x00, 17))
-		rule_broken(card, MR_2, "MPT entry %u lacks bit 17", index);
-	if (memfree(card) && (get_bit(entry, 0x00, 17) || get_bit(entry, 0x0c, 28)))
+	if (!get_bit(entry, 0x00, 17))
+		rule_report(card, MR_2, memfree(card) && exception_allowed(card),
+			    "MPT entry %u lacks bit 17", index);
+	if (memfree(card) && get_bit(entry, 0x0c, 28))
 		rule_bent(card, MR_2, "MPT entry %u sets a bit that mem-free reserves", index);
 }
 
@@ -51,7 +52,9 @@ COMMAND(sw2hw_mpt)
 	check_mailbox(card, index, entry);
 	put_bits(entry, 0x00, 31, 28, 0);
 	put64(entry, 0x20, 0);
-	region = region_decode(entry);
+	if (mtt_address_relative(card) && !get_bit(entry, 0x00, 9))
+		put64(entry, 0x2c, get64(entry, 0x2c) - card->hca.tables[TABLE_MTT].base);
+	region = region_decode(card, entry);
 	if (!region_check(card, index, &region))
 		return STATUS_BAD_PARAMETER;
 	put32(entry, 0x20, region.key);
@@ -64,7 +67,7 @@ COMMAND(query_mpt)
 	bool in_table = index < table_entries(card, TABLE_MPT);
 
 	if (in_table && copy_entry(card, index, command->out, FROM_MEMORY) &&
-	    region_decode(command->out).valid)
+	    region_decode(card, command->out).valid)
 		return STATUS_OK;
 	rule_broken(card, MR_11, "%s names entry %u, which is not the hardware's",
 		    command->kind->name, index);

@@ -102,6 +102,7 @@ bool record_read(struct card *card, const struct record *record, struct record_v
 
 	if (!record->claimed || !icm_copy(card, record->address, raw, sizeof(raw), FROM_MEMORY))
 		return false;
+	transcribe(card, "record", HEADER(record->type, record->uar), raw, sizeof(raw));
 	*value = (struct record_value){ get32(raw, 0), get32(raw, 4) };
 	return true;
 }

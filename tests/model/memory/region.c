@@ -16,10 +16,16 @@ u32 key_to_wire(const struct card *card, u32 key)
 	return memfree(card) ? key << 8 | key >> 24 : key;
 }
 
-/* An entry that was never written is free, although its status is not 0xF. */
-struct region region_decode(const u8 *entry)
+/* Whether the table holds a run's offset, which SW2HW_MPT works out from its address. */
+bool mtt_address_relative(const struct card *card)
 {
-	return (struct region){
+	return memfree(card) && card->config.relative_mtt;
+}
+
+/* An entry that was never written is free, although its status is not 0xF. */
+struct region region_decode(const struct card *card, const u8 *entry)
+{
+	struct region region = {
 		.valid = get32(entry, 0x00) && get_bits(entry, 0x00, 31, 28) != STATUS_SOFTWARE,
 		.rights = get32(entry, 0x00) & GENMASK(14, 10),
 		.physical = get_bit(entry, 0x00, 9),
@@ -32,6 +38,15 @@ struct region region_decode(const u8 *entry)
 		.key_copy = get32(entry, 0x20),
 		.mtt = get64(entry, 0x2c),
 	};
+
+	if (mtt_address_relative(card) && !region.physical)
+		region.mtt += card->hca.tables[TABLE_MTT].base;
+	if (card->config.small_pages)
+		region.page_bits = MIN(region.page_bits, card->hca.uar_page_bits + 2);
+	/* Without bit 17 the chip would use I/O cycles, which reach no memory. */
+	if (card->config.obey_reserved && !get_bit(entry, 0x00, 17))
+		region.rights = 0;
+	return region;
 }
 
 /* The CPU may be rewriting the entry, so read until two readings agree. */
@@ -44,7 +59,7 @@ struct region region_fetch(struct card *card, u32 index)
 		if (!table_copy(card, address, entry[reading % 2], CONTEXT_BYTES, FROM_MEMORY))
 			break;
 		if (reading && !memcmp(entry[0], entry[1], CONTEXT_BYTES))
-			return region_decode(entry[0]);
+			return region_decode(card, entry[0]);
 	}
 	return (struct region){};
 }
@@ -84,10 +99,12 @@ bool mtt_available(const struct card *card, u64 address, u64 entries)
 /* Returns the page's bus address plus 1, or 0 if the entry is not present or not aligned. */
 u64 region_fetch_page(struct card *card, const struct region *region, u64 page)
 {
+	u64 offset = page * MTT_ENTRY_BYTES, entry;
 	u8 raw[MTT_ENTRY_BYTES];
-	u64 entry;
 
-	if (!table_copy(card, region->mtt + page * MTT_ENTRY_BYTES, raw, sizeof(raw), FROM_MEMORY))
+	/* For an aligned run, the two are the same. */
+	offset = card->config.aligned_runs ? region->mtt | offset : region->mtt + offset;
+	if (!table_copy(card, offset, raw, sizeof(raw), FROM_MEMORY))
 		return 0;
 	entry = get64(raw, 0) & ~GENMASK(PAGE_BITS - 1, 1);
 	return entry % BIT(region->page_bits) == PRESENT ? entry : 0;
@@ -102,6 +119,17 @@ bool mtt_in_use(struct card *card, u64 address)
 		return false;
 	region = region_fetch(card, user - 1);
 	return region.valid && (address - region.mtt) / MTT_ENTRY_BYTES < region_pages(&region);
+}
+
+/* Page entries are written with plain stores, so they are noted when a region takes them. */
+static void transcribe_run(struct card *card, const struct region *region, u64 pages)
+{
+	u8 entry[MTT_ENTRY_BYTES];
+
+	for (u64 page = 0; card->transcript.on && page < pages; page++)
+		if (table_copy(card, region->mtt + page * MTT_ENTRY_BYTES, entry, sizeof(entry),
+			       FROM_MEMORY))
+			transcribe(card, "mtt", NULL, 0, entry, sizeof(entry));
 }
 
 static bool check_run(struct card *card, u32 index, const struct region *region)
@@ -119,6 +147,7 @@ static bool check_run(struct card *card, u32 index, const struct region *region)
 		rule_broken(card, MR_6, "the run of MPT entry %u is not in mapped ICM", index);
 		return false;
 	}
+	transcribe_run(card, region, pages);
 	for (u64 page = 0; page < pages; page++) {
 		map_set(&card->hca.regions.mtt_users, region->mtt + page * MTT_ENTRY_BYTES,
 			index + 1);

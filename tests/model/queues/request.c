@@ -137,8 +137,9 @@ static void check_control(struct qp *qp, const struct wqe *wqe, u32 control)
 		return;
 	}
 	if (!(control & CONTROL_ONE))
-		rule_bent(qp->card, WQE_14, "WQE 0x%x of QP 0x%x lacks control bit 0", wqe->address,
-			  qp->number);
+		rule_report(qp->card, WQE_14,
+			    exception_allowed(qp->card) || process_untrusted(qp->card, qp->uar),
+			    "WQE 0x%x of QP 0x%x lacks control bit 0", wqe->address, qp->number);
 	if (control & CONTROL_CHECKSUMS && (qp->service != SERVICE_UD || !qp->card->hca.checksum))
 		queue_broke(qp, WQE_18, "QP 0x%x asks for checksums that it cannot have",
 			    qp->number);

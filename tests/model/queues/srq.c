@@ -7,10 +7,22 @@ struct srq *srq_find(const struct card *card, u32 number)
 	return map_find(&card->hca.srqs, number);
 }
 
+/* A mem-free context has a byte that Linux fills as if it named an EQ. */
+static void report(struct srq *srq, enum event type)
+{
+	struct card *card = srq->card;
+
+	if (memfree(card) && card->config.srq_events_by_context && card_working(card))
+		eq_post(eq_find(card, get_bits(srq->context, 0x18, 31, 24)),
+			&(struct eqe){ .type = type, .number = srq->number });
+	else
+		event_raise(card, type, srq->number);
+}
+
 static void fail(struct srq *srq)
 {
 	srq->failed = true;
-	event_raise(srq->card, EVENT_SRQ_ERROR, srq->number);
+	report(srq, EVENT_SRQ_ERROR);
 	map_for_each(slot, &srq->card->hca.qps) {
 		struct qp *qp = (void *)slot->value;
 
@@ -96,7 +108,7 @@ bool srq_take(struct srq *srq, struct wqe *wqe)
 	posted->head++;
 	if (fifo_count(posted) < srq->limit) {
 		srq->limit = 0;
-		event_raise(srq->card, EVENT_SRQ_LIMIT, srq->number);
+		report(srq, EVENT_SRQ_LIMIT);
 	}
 	return true;
 }

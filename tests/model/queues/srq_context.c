@@ -57,7 +57,7 @@ static bool check_fields(struct srq *srq)
 		return false;
 	}
 	if (queue->slots >= BIT(card->chip->log_queue_size))
-		rule_bent(card, SRQ_2, "SRQ 0x%x holds %u WQEs", srq->number, queue->slots);
+		queue_bent(srq, SRQ_2, "SRQ 0x%x holds %u WQEs", srq->number, queue->slots);
 	if (!access_in_pd(card, &queue->window))
 		queue_broke(srq, SRQ_3, "WQE key 0x%08x of SRQ 0x%x is no region of PD %u",
 			    queue->window.key, srq->number, queue->window.pd);

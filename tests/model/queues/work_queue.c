@@ -33,6 +33,9 @@ bool queue_remember(struct card *card, const struct work_queue *queue, struct wq
 
 	if (!queue_fetch(card, queue, wqe->address, raw, wqe->units * UNIT_BYTES))
 		return false;
+	transcribe(card, send ? "send" : "receive",
+		   HEADER(queue->window.key, wqe->address, wqe->opcode, wqe->fence), raw,
+		   wqe->units * UNIT_BYTES);
 	wqe->digest = wqe_digest(raw, wqe->units, send);
 	return true;
 }
@@ -44,6 +47,7 @@ bool queue_read_link(struct card *card, const struct work_queue *queue, u32 addr
 
 	if (!queue_fetch(card, queue, address, raw, sizeof(raw)))
 		return false;
+	transcribe(card, "link", HEADER(queue->window.key, address), raw, sizeof(raw));
 	*link = (struct link){
 		.address = get32(raw, 0) & WQE_ADDRESS,
 		.opcode = get_bits(raw, 0, 4, 0),
@@ -113,13 +117,33 @@ void completion_fail(struct completion *completion, bool send, enum syndrome syn
 	put_bits(completion->cqe, 0x1c, 31, 24, send ? CQE_SEND_ERROR : CQE_RECEIVE_ERROR);
 }
 
+/* What a Sinai's log shows. Which code goes with which syndrome is not known. */
+static void add_memfree_error_details(u8 *cqe, const struct wqe *wqe)
+{
+	static const u8 vendor_codes[] = { 0x68, 0x6b, 0x6f };
+	u32 syndrome = get_bits(cqe, 0x10, 31, 24);
+
+	put_bits(cqe, 0x10, 23, 16, vendor_codes[syndrome % ARRAY_SIZE(vendor_codes)]);
+	put_bits(cqe, 0x18, 5, 0, wqe->units);
+	put_bit(cqe, 0x1c, 20, true);
+}
+
 void completion_finish(struct qp *qp, struct completion *completion, u32 cq, const struct wqe *wqe)
 {
+	struct card *card = qp->card;
+	u8 *cqe = completion->cqe;
+
 	completion->qp = qp->number;
 	completion->cq = cq;
-	put32(completion->cqe, 0x00, qp->number);
-	put32(completion->cqe, 0x18, wqe->address | (memfree(qp->card) ? 0 : wqe->units));
-	completion_submit(qp->card, completion, qp->service == SERVICE_MLX);
+	put32(cqe, 0x00, qp->number);
+	put32(cqe, 0x18, wqe->address | (memfree(card) ? 0 : wqe->units));
+	if (memfree(card) && get_bits(cqe, 0x1c, 31, 24) >= CQE_RECEIVE_ERROR)
+		add_memfree_error_details(cqe, wqe);
+	if (card->config.set_reserved) {
+		put_bits(cqe, 0x00, 31, 24, 0x10);
+		put_bits(cqe, 0x1c, 22, 8, 0x25a5);
+	}
+	completion_submit(card, completion, qp->service == SERVICE_MLX);
 }
 
 /* Returns NULL for a doorbell that the chip drops. */

@@ -19,7 +19,7 @@ MIB = 1 << 20
 # PCI device ID, chip ID, MiB of BAR 4, firmware, board, ports, log of the work queue size
 IDENTITIES = {
     "tavor": (0x5A44, 0x5A44, 128, (3, 5, 0), b"MT_0030000001", 2, 16),
-    "arbel-compat": (0x6278, 0x6278, 128, (4, 8, 200), b"MT_00B0010001", 2, 16),
+    "arbel-compat": (0x6278, 0x6278, 128, (4, 8, 930), b"MT_00B0010001", 2, 16),
     "arbel": (0x6282, 0x6278, 0, (5, 3, 0), b"MT_0370130002", 2, 14),
     "sinai": (0x6274, 0x6274, 0, (1, 2, 0), b"MT_03B0120001", 1, 14),
 }

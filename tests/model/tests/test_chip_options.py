@@ -142,6 +142,7 @@ def test_an_armed_qp_migrates_when_its_retries_run_out(host, peer):
 
 
 @on("arbel")
+@keys(checksum="on")
 @pytest.mark.parametrize("flags, sums, good", [
     (0x30, ("66ca", "faf9"), True), (0x10, ("66ca", "beef"), False), (0, ("dead", "beef"), False)])
 def test_checksum_offload(attach, flags, sums, good):

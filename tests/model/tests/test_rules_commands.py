@@ -7,7 +7,7 @@ from rig.host import MEM_FREE, TAVOR_MODE
 from rig.management import Port, SpecialQps, SPECIAL, port_parameters
 from rig.queues import MLX, Qp
 from rig.regions import Region
-from rig.rules import breaks, each, excepted, keys
+from rig.rules import breaks, each, excepted, keys, on
 from rig.vfio import BAR0, BAR2
 from rig.words import PAGE, WORD, Words, pack
 
@@ -146,8 +146,7 @@ def test_undefined_guid_in_set_ib(host):
     host.run("SET_IB", 1, Words(0x40, {0x04: 0x02500A68, 0x08: WORD}))
 
 
-@excepted("CMD-8")
-def test_needless_mailbox_for_2err(host):
+def test_any_qp_command_may_carry_a_mailbox(host):
     Qp(host).start().move("2ERR_QP")
 
 
@@ -162,9 +161,14 @@ def test_command_that_is_not_listed(host, command):
     host.run(command[0], op=command[1])
 
 
-@excepted("CMD-9", ["arbel"])
+@breaks("CMD-9", MEM_FREE)
+def test_sys_dis_without_card_memory(cold):
+    cold.run("SYS_DIS")
+
+
+@on("arbel")
 @keys(ddr="visible")
-def test_sys_dis_in_place_of_disable_lam(cold):
+def test_sys_dis_may_stand_for_disable_lam(cold):
     cold.enable_memory()
     cold.run("SYS_DIS")
 
@@ -230,6 +234,11 @@ def test_init_ib_beyond_the_limits(host, changes):
     host.run("INIT_IB", 1, parameters)
 
 
-@excepted("CMD-14", TAVOR_MODE)
-def test_true_address_as_the_rdb_base(enabled):
+@breaks("CMD-14", TAVOR_MODE)
+def test_rdb_base_outside_the_cards_memory(enabled):
+    enabled.init_hca({0x90: 0x77, 0x94: 0x1000})
+
+
+@on(*TAVOR_MODE)
+def test_the_rdb_base_may_be_the_true_address(enabled):
     enabled.init_hca({0x94: enabled.tables["rdb"] & WORD})

@@ -38,8 +38,8 @@ def test_cq_entry_without_icm(host):
 
 
 @excepted("CQ-1", MEM_FREE)
-@each("changes", {"fired": {(0x00, 11, 8): 0xA}, "translate": {(0x00, 18, 18): 1},
-                  "error EQ": {0x10: 2}})
+@each("changes", {"fired": {(0x00, 11, 8): 0xA}, "no translate bit": {(0x00, 18, 18): 0},
+                  "no error EQ": {0x10: 0}})
 def test_cq_context_as_existing_drivers_write_it(host, changes):
     Cq(host).changed(changes).start()
 

@@ -47,7 +47,7 @@ def test_memory_cycles_bit_clear(host):
 
 
 @excepted("MR-2", MEM_FREE)
-@each("changes", {"memory cycles": {(0x00, 17, 17): 1}, "remote access": {(0x0C, 28, 28): 1}})
+@each("changes", {"no bit 17": {(0x00, 17, 17): 0}, "remote access": {(0x0C, 28, 28): 1}})
 def test_mpt_entry_as_existing_drivers_write_it(host, changes):
     Region(host).changed(changes).start()
 

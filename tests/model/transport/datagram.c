@@ -49,6 +49,7 @@ static enum syndrome read_av(struct qp *qp, const u8 *segment, struct path *path
 
 	if (!fetch_av(qp, segment, av))
 		return LOCAL_PROTECTION;
+	transcribe(qp->card, "av", HEADER(qp->number), av, sizeof(av));
 	path_decode(path, av);
 	check_av(qp, av, path);
 

@@ -77,6 +77,8 @@ enum syndrome mlx_send(struct qp *qp, const struct wqe *wqe, const struct reques
 
 	if (request->length > sizeof(raw))
 		return LOCAL_LENGTH;
+	if (qp->card->config.mlx_inline_refused && request->count && request->segments[0].data)
+		return LOCAL_OPERATION;
 	syndrome = request_copy(qp, request, 0, raw, request->length, FROM_MEMORY);
 	if (syndrome)
 		return syndrome;
@@ -91,6 +93,8 @@ enum syndrome mlx_send(struct qp *qp, const struct wqe *wqe, const struct reques
 		packet_free(packet);
 		return LOCAL_OPERATION;
 	}
+	transcribe(qp->card, "headers", HEADER(qp->number), raw,
+		   request->length - packet->length - CRC_BYTES);
 	if (!(request->control & CONTROL_KEEP_SLID))
 		packet->slid = port_source_lid(port, packet->slid);
 	if (request->control & CONTROL_VL15) {

@@ -187,8 +187,8 @@ COMMAND(modify_qp)
 	if (status)
 		return status;
 	if (qp && qp->state == QP_DRAINING && transition->from == QP_SQD) {
-		rule_bent(card, QP_11, "%s came before QP 0x%x had drained", command->kind->name,
-			  qp->number);
+		queue_bent(qp, QP_11, "%s came before QP 0x%x had drained", command->kind->name,
+			   qp->number);
 		return STATUS_BAD_QP_STATE;
 	}
 
@@ -197,7 +197,8 @@ COMMAND(modify_qp)
 		return STATUS_BAD_QP_STATE;
 	if (!qp || qp->state != transition->from)
 		return wrong_state(card, command, qp,
-				   transition->to == QP_RTS && exception_allowed(card));
+				   transition->to == QP_RTS &&
+				   library_allowed(card, qp ? qp->uar : NO_UAR));
 	if (!context_load(qp, command->in,
 			  transition->required | (get32(command->in, 0x00) & transition->optional)))
 		return STATUS_BAD_PARAMETER;
@@ -214,6 +215,10 @@ COMMAND(error_qp)
 		return status;
 	if (!qp)
 		return wrong_state(card, command, qp, false);
+	if (qp->state == QP_INIT && card->config.no_flush_from_init) {
+		record_release(card, &qp->rq.record);
+		queue_clear(&qp->rq);
+	}
 	qp->commanded = QP_ERR;
 	if (qp->state == QP_ERR)
 		receive_flush(qp);
@@ -270,5 +275,5 @@ COMMAND(conf_special_qp)
 		return STATUS_BAD_PARAMETER;
 	}
 	bases[command->variant] = base;
-	return STATUS_OK;
+	return !base && card->config.undo_refused ? STATUS_BAD_PARAMETER : STATUS_OK;
 }

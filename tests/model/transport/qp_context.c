@@ -187,8 +187,8 @@ static bool check_migration(const struct qp *qp, u32 selection)
 		return false;
 	}
 	if (!qp->alternate.port)
-		rule_bent(qp->card, QP_12, "QP 0x%x is to migrate and has no alternate path",
-			  qp->number);
+		queue_bent(qp, QP_12, "QP 0x%x is to migrate and has no alternate path",
+			   qp->number);
 	return true;
 }
 

@@ -40,8 +40,8 @@ class Buffer:
 
 
 class Region(Resource):
-    def __init__(self, host, length, access=FULL_ACCESS):
-        address = host.call("allocate", length=length).address
+    def __init__(self, host, length, access=FULL_ACCESS, huge=False):
+        address = host.call("allocate", length=length, huge=huge).address
         keys = self.create(host, "reg_mr", pd=host.pd, address=address, iova=address,
                            length=length, access=access)
         self.buffer = Buffer(host.puppet, address, length, keys.lkey, keys.rkey)
@@ -91,8 +91,8 @@ class Host:
             buffer.write(content)
         return buffer
 
-    def region(self, length, access=FULL_ACCESS):
-        return Region(self, length, access)
+    def region(self, length, access=FULL_ACCESS, huge=False):
+        return Region(self, length, access, huge)
 
     def channel(self):
         return Channel(self)

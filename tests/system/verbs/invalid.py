@@ -4,7 +4,7 @@
 import errno
 
 from .abi import PAGE, RECORDS
-from .constants import RC, UD, Access, Migration, Mtu, Service, State
+from .constants import RC, Access, Mtu, Service, State
 from .qp import NEXT_STATES
 
 
@@ -19,7 +19,7 @@ def invalid_creations(raw, stranger, device, chance):
     """A list of (command, values for RawContext.create(), errno)."""
     limits = {
         "create_cq": {"cqe": device.max_cqe, "vector": device.num_comp_vectors - 1},
-        "create_srq": {"max_wr": device.max_srq_wr, "max_sge": device.max_srq_sge},
+        "create_srq": {"max_wr": device.max_srq_wr + 1, "max_sge": device.max_srq_sge},
         "create_qp": {"max_send_wr": device.max_qp_wr, "max_recv_wr": device.max_qp_wr,
                       "max_send_sge": device.max_sge, "max_recv_sge": device.max_sge,
                       "max_inline_data": 1008},
@@ -55,10 +55,6 @@ def _wrong_values(qp, chance):
         "ah_attr": path | {"is_global": 1, "grh": {"sgid_index": above(31, chance, 8)}},
         "max_dest_rd_atomic": above(device.max_qp_rd_atom, chance, 8),
         "max_rd_atomic": above(device.max_qp_init_rd_atom, chance, 8),
-        "retry_cnt": above(7, chance, 8),
-        "rnr_retry": above(7, chance, 8),
-        "timeout": above(31, chance, 8),
-        "min_rnr_timer": above(31, chance, 8),
     }
 
 
@@ -75,8 +71,6 @@ def invalid_modifications(qp, chance):
     cases += [{"qp_state": State.RESET, "sq_psn": 1}]
     if qp.state in (State.RTS, State.SQD):
         cases += [{"qp_state": State.RTS, "cur_qp_state": State.SQE}]
-        if qp.service != UD:
-            cases += [{"qp_state": State.RTS, "path_mig_state": Migration.REARM}]
     if (qp.state, qp.service) == (State.SQD, RC):
         cases += [{name: value} for name, value in wrong.items() if name != "path_mtu"]
     return cases

@@ -5,13 +5,13 @@ import errno
 
 import pytest
 
-from ..admin import marked_tasks_get_no_memory
+from ..admin import counting, marked_tasks_get_no_memory
 from ..setups import DEBUG, NEW
 from .abi import COMMANDS, PAGE, RECORDS, File, RawContext
 from .constants import RC
-from .host import live_objects
+from .host import Host, live_objects
 from .marks import everywhere_checked, not_stock
-from .puppet import refused
+from .puppet import refused, request
 
 QUEUES = "create_cq", "create_qp", "create_srq"
 
@@ -75,14 +75,49 @@ def test_queue_needs_a_fitting_region_of_its_own_context_and_pd(raw):
 
 
 @not_stock
-def test_region_stays_while_a_queue_lives_in_it(raw):
+def test_the_key_of_a_queues_region_goes_to_nobody_else_while_the_queue_lives(raw):
+    def entry(region):
+        return region.lkey >> 8 & 0xFFFF if raw.record_count else region.lkey & 0xFFFF
+
+    raw.puppet.node.model("set processes=untrusted")
     for name in QUEUES:
         ring = raw.new_ring()
         queue = raw.create(name, lkey=ring.lkey)
-        with refused(errno.EBUSY):
-            raw.call("dereg_mr", handle=ring.handle)
-        raw.destroy(name, queue)
         raw.call("dereg_mr", handle=ring.handle)
+        with refused(errno.EINVAL):
+            raw.create(name, lkey=ring.lkey)
+        assert entry(raw.new_ring()) != entry(ring)
+        raw.destroy(name, queue)
+        assert entry(raw.new_ring()) == entry(ring)
+
+
+@not_stock
+def test_each_context_maps_its_doorbells_at_an_offset_of_its_own(near):
+    """Otherwise taking one context's page away would visit the mappings of all."""
+    Host(near.puppet)
+    lines = near.node.output("grep -h uverbs /proc/$(pgrep --newest verbs-puppet)/maps")
+    assert len({line.split()[2] for line in lines.splitlines()}) == 2
+
+
+@pytest.mark.lab(full=[NEW.but(params="catas_reset_disable=1", subnet=False)])
+def test_a_doorbell_page_that_is_being_mapped_does_not_outlive_a_halt(cluster, sessions):
+    for puppet in sessions:
+        node, raw = puppet.node, RawContext(puppet)
+        node.run(f"insmod {node.build('tests/system/modules/slow_mmap')}")
+        mapping = puppet.start(request("map_doorbells", fd=raw.fd))
+        node.run("""
+            card=$(lab_pci)
+            lab_wait lab_holds /sys/module/slow_mmap/parameters/waiting Y
+            devlink health test pci/${card##*/} reporter fw_fatal
+            halted() { [[ $(busybox dmesg) = *'No reset, as'* ]]; }
+            lab_wait halted""")
+        [page] = mapping()
+        with counting(node) as grown:
+            puppet.call("store", address=page.address + PAGE - 1, data=b"x")
+        assert grown["mmio.write"] == 0
+        node.run("rmmod slow_mmap")
+        puppet.end_session()
+    cluster.prepare(cluster.config.hardware)
 
 
 class Holdings:

@@ -5,23 +5,33 @@ import errno
 
 import pytest
 
+from lab.srp import srp_disk, write_and_read_back
+
 from ..setups import NEW
 from .abi import File, RawContext
 from .host import Host
 from .puppet import refused, request
 
-SMALL_QP_TABLE = NEW.but(params="num_qp=2048", subnet=False)
+SMALL_TABLES = NEW.but(params="num_qp=2048 num_cq=512 num_mpt=1024")
 
 
-@pytest.mark.lab(full=[SMALL_QP_TABLE])
-def test_advertised_qp_count_can_be_created(near):
-    raw = RawContext(near.puppet)
-    # IPoIB has one for each port.
-    available = near.device.max_qp - near.device.phys_port_cnt
-    create = raw.request("create_qp", **raw.valid("create_qp"))
-    near.puppet.run(create, rounds=available)
-    with refused(errno.ENOMEM):
-        near.puppet.run(create)
+@pytest.mark.lab(SMALL_TABLES)
+def test_a_process_gets_what_is_advertised_and_leaves_storage_enough(cluster, sessions):
+    for host in map(Host, sessions):
+        raw = RawContext(host.puppet)
+        # The two contexts have a CQ and two regions already.
+        for name, left in {"create_qp": host.device.max_qp, "create_cq": host.device.max_cq - 1,
+                           "reg_mr": host.device.max_mr - 2}.items():
+            create = raw.request(name, **raw.valid(name))
+            host.set(processes="untrusted")
+            host.puppet.run(create, rounds=left)
+            with refused(errno.ENOMEM):
+                host.puppet.run(create)
+
+    initiator, target = cluster.nodes
+    with srp_disk(initiator, target) as disk:
+        written, read = write_and_read_back(initiator, disk, 1)
+    assert written == read
 
 
 @pytest.mark.lab(full=[NEW.but(driver="none", subnet=False)])

@@ -3,10 +3,13 @@
 
 import errno
 import random
+from ipaddress import IPv6Address
 
+import pytest
+from ..setups import NEW
 from .constants import GRH_SIZE, UD, State
 from .marks import everywhere_checked, not_stock, poor_hash
-from .puppet import refused
+from .puppet import refused, request
 from .qp import MULTICAST_QP, Group, connected, path_to
 from .work import send
 
@@ -118,3 +121,29 @@ def test_full_group_refuses_one_more_until_a_member_leaves(near):
         qp.receive(qp.inbox())
     extra.post(send([], flags=0, **extra.destination(group.path, MULTICAST_QP)))
     assert {received.qp_num for received in cq.poll(2)} == {members[-1].number, extra.number}
+
+
+@not_stock
+def test_processes_leave_ipoib_a_place_in_its_groups(near):
+    group, cq = Group(IPv6Address("ff12:401b:ffff::7").packed, 0xC100), near.cq(3)
+    places = near.device.max_mcast_qp_attach - near.device.phys_port_cnt
+    *members, extra = (near.qp(UD, send_cq=cq, recv_cq=cq, max_send_wr=1, max_recv_wr=1)
+                       for _ in range(places + 1))
+    for qp in members:
+        qp.attach(group)
+    with refused(errno.ENOMEM):
+        extra.attach(group)
+
+
+@pytest.mark.lab(full=[NEW.but(subnet=False)])
+def test_groups_run_out_with_an_error_and_all_go_with_their_process(near):
+    qp, joined = near.qp(UD), 0
+    with refused(errno.ENOMEM):
+        for first in range(0, 9000, 50):
+            near.puppet.run(*(request("attach_mcast", qp=qp, gid=group.gid, lid=group.lid)
+                              for group in map(Group.numbered, range(first, first + 50))))
+            joined += 50
+    # A group whose bucket is taken needs one of the spare entries, which run out first.
+    assert 0.8 * near.device.max_mcast_grp < joined < near.device.max_mcast_grp
+    near.puppet.end_session()
+    assert near.node.counts("objects")["group"] < 10

@@ -88,14 +88,21 @@ def test_advertised_scatter_count_is_usable_and_one_more_is_refused(near, far):
 def test_largest_srq_fits_the_chip(near, far):
     most = near.device.max_srq_wr
     with refused(errno.EINVAL):
-        near.srq(most + 1)
+        near.srq(most + 1 + near.mem_free)
     srq = near.srq(most)
     assert srq.query().max_wr == most
     assert_delivers(*connect(far.qp(RC), near.qp(RC, srq=srq)))
 
     srq.arm(most)
     with refused(errno.EINVAL):
-        srq.arm(most + 1)
+        srq.arm(most + 2 - near.mem_free)
     with refused(errno.EINVAL):
         srq.resize(7)
     assert srq.query() == {"max_wr": most, "max_sge": 1, "srq_limit": most}
+
+
+@everywhere
+def test_one_more_is_taken_where_programs_have_been_promised_it(hosts):
+    mem_free, tavor = hosts
+    assert mem_free.srq(16384).query().max_wr >= 16384
+    tavor.srq(15).arm(16)

@@ -208,6 +208,20 @@ def test_false_current_state_is_refused(near):
             qp.modify(qp_state=State.RTS, cur_qp_state=claim,
                       **{"sq_psn": 0} if claim == State.RTR else {})
     qp.enter(State.RTS, cur_qp_state=State.RTS)
-    with refused(errno.EINVAL):
-        qp.modify(path_mig_state=Migration.REARM)
+    assert_delivers(qp, qp)
+
+
+@not_stock
+def test_counts_and_timers_beyond_their_fields_mean_the_most(near, far):
+    """Job scripts pass these, and get a connection from the stock driver too."""
+    qp, peer = connected(near, far, retry_cnt=10, rnr_retry=20, timeout=32, min_rnr_timer=40)
+    assert_delivers(qp, peer)
+    shown = qp.query()
+    assert (shown.retry_cnt, shown.rnr_retry, shown.timeout, shown.min_rnr_timer) == (7, 7, 31, 31)
+
+
+@everywhere
+def test_rearming_without_an_alternate_path_is_left_to_the_chip(near):
+    qp = near.idle_qp(State.RTS)
+    qp.modify(path_mig_state=Migration.REARM)
     assert_delivers(qp, qp)

@@ -27,7 +27,7 @@ class Syndrome(enum.IntEnum):
 class Cqe:
     def __init__(self, words):
         self.words = words
-        self.qp = words[0x00]
+        self.qp = words[0x00, 23, 0]
         self.opcode = words[0x1C, 31, 24]
         failed = self.opcode >= 0xFE
         self.send = self.opcode == 0xFF if failed else bool(words[0x1C, 23, 23])
@@ -52,15 +52,13 @@ class Cq(Owned):
         self.consumer = 0
         self.sequence = 1
         self.context = Words(0x40, {
-            0x0C: log2(entries) << 24 | self.uar.number, 0x14: host.completions.number, 0x18: PD,
+            (0x00, 18, 18): 1, 0x0C: log2(entries) << 24 | self.uar.number,
+            0x10: host.events.number, 0x14: host.completions.number, 0x18: PD,
             0x1C: self.ring.region.key, 0x30: self.number})
         if host.mem_free:
             self.consumer_record = self.uar.record(1, self.number)
             self.arm_record = self.uar.record(2, self.number)
             self.context.update({0x34: self.consumer_record.index, 0x38: self.arm_record.index})
-        else:
-            self.context.update({(0x00, 18, 18): 1, 0x10: host.events.number})
-
     def doorbell(self, command, parameter):
         self.uar.ring(CQ_DOORBELL, pack(command << 24 | self.number, parameter))
 

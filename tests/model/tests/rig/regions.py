@@ -49,7 +49,7 @@ class Region(Owned):
         self.number = table_key & INDEX_MASK
         self.entry = host.tables["mpt"] + 64 * self.number
         self.context = Words(0x40, {
-            0x00: REGION | rights | (0 if host.mem_free else MEMORY_CYCLES),
+            0x00: REGION | rights | MEMORY_CYCLES,
             0x04: log2(page // PAGE), 0x08: table_key, 0x0C: pd, (0x10, 63, 0): at})
         if buffer is None:
             self.context[0x00] |= PHYSICAL

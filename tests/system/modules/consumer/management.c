@@ -13,6 +13,7 @@ struct query {
 	struct ib_mad_send_buf *buffer;
 	u32 port;
 	u32 qp_number;
+	bool trap;
 	bool answered;
 	bool ended;
 	const char *trouble;
@@ -85,6 +86,15 @@ static void build_query(struct query *query, u32 serial)
 		smp->dr_slid = IB_LID_PERMISSIVE;
 		smp->dr_dlid = IB_LID_PERMISSIVE;
 	}
+
+	/* At the end of its route, and from LID 0 as firmware's own traps are */
+	if (query->trap) {
+		header->method = IB_MGMT_METHOD_TRAP;
+		header->attr_id = IB_SMP_ATTR_NOTICE;
+		smp->hop_cnt = 0;
+		smp->hop_ptr = 1;
+		smp->dr_slid = 0;
+	}
 }
 
 static void send_query(struct run *run, struct query *query, struct ib_ah *ah, u32 serial,
@@ -116,7 +126,7 @@ static void send_query(struct run *run, struct query *query, struct ib_ah *ah, u
 }
 
 static void query_through(struct run *run, u32 port, const struct ib_port_attr *attr,
-			  enum ib_qp_type type)
+			  enum ib_qp_type type, bool trap)
 {
 	struct query *query = allocate(run, sizeof(*query));
 	struct rdma_ah_attr address = { .type = RDMA_AH_ATTR_TYPE_IB, .port_num = port };
@@ -124,6 +134,7 @@ static void query_through(struct run *run, u32 port, const struct ib_port_attr *
 	struct ib_ah *ah;
 
 	query->port = port;
+	query->trap = trap;
 	query->qp_number = type == IB_QPT_GSI;
 	query->agent = must_make(run, ib_register_mad_agent(run->device, port, type, NULL, 0,
 							    query_ended, query_answered, query, 0));
@@ -143,14 +154,20 @@ static void management_qps(struct run *run)
 
 	rdma_for_each_port(run->device, port) {
 		must(run, ib_query_port(run->device, port, &attr));
-		query_through(run, port, &attr, IB_QPT_SMI);
-		query_through(run, port, &attr, IB_QPT_GSI);
+		query_through(run, port, &attr, IB_QPT_SMI, false);
+		query_through(run, port, &attr, IB_QPT_GSI, false);
 		active += attr.state == IB_PORT_ACTIVE;
 	}
 	note(run, "active_ports", active);
 }
 
+static void directed_trap(struct run *run)
+{
+	query_through(run, PORT, &(struct ib_port_attr){}, IB_QPT_SMI, true);
+}
+
 const struct scenario management_scenarios[] = {
+	SCENARIO(directed_trap),
 	SCENARIO(management_qps),
 	{}
 };

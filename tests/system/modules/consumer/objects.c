@@ -14,6 +14,8 @@ static void count_completion_event(struct ib_cq *ib, void *context)
 {
 	struct cq *cq = context;
 
+	/* Consumers take spinlocks here, which sleep on a real-time kernel. */
+	WARN_ON_ONCE(IS_ENABLED(CONFIG_PREEMPT_RT) && irqs_disabled());
 	if (cq->on_event)
 		cq->on_event(cq->context);
 	atomic_inc(&cq->events);

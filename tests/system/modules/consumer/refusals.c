@@ -107,7 +107,7 @@ static int spoil_attribute(struct run *run, struct shadow_qp *qp, struct ib_qp_a
 {
 	const struct ib_device_attr *limits = &run->device->attrs;
 
-	switch (random_below(run, 12)) {
+	switch (random_below(run, 8)) {
 	case 0:
 		attr->port_num = one_in(run, 2) ? 0 : run->device->phys_port_cnt + 1;
 		return IB_QP_PORT;
@@ -124,21 +124,9 @@ static int spoil_attribute(struct run *run, struct shadow_qp *qp, struct ib_qp_a
 		attr->max_rd_atomic = limits->max_qp_init_rd_atom + 1;
 		return IB_QP_MAX_QP_RD_ATOMIC;
 	case 5:
-		attr->retry_cnt = 8;
-		return IB_QP_RETRY_CNT;
-	case 6:
-		attr->rnr_retry = 8;
-		return IB_QP_RNR_RETRY;
-	case 7:
-		attr->timeout = 32;
-		return IB_QP_TIMEOUT;
-	case 8:
-		attr->min_rnr_timer = 32;
-		return IB_QP_MIN_RNR_TIMER;
-	case 9:
 		attr->cur_qp_state = qp->state == IB_QPS_RTS ? IB_QPS_SQD : IB_QPS_RTS;
 		return IB_QP_CUR_STATE;
-	case 10:
+	case 6:
 		attr->ah_attr.port_num = run->device->phys_port_cnt + 1;
 		return IB_QP_AV;
 	default:

@@ -65,7 +65,7 @@ extern const struct scenario registration_scenarios[];
 extern const struct scenario arming_scenarios[], flag_scenarios[], transfer_scenarios[],
 	limit_scenarios[], purge_scenarios[], flush_scenarios[], resize_scenarios[],
 	management_scenarios[], sharing_scenarios[], drain_scenarios[], race_scenarios[],
-	teardown_scenarios[], random_scenarios[], soak_scenarios[];
+	teardown_scenarios[], random_scenarios[], soak_scenarios[], tour_scenarios[];
 
 /* Checks */
 

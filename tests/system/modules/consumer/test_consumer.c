@@ -25,4 +25,5 @@
 #include "sharing.c"
 #include "soak.c"
 #include "teardown.c"
+#include "tour.c"
 #include "transfers.c"

@@ -3,6 +3,7 @@
 
 #include <fcntl.h>
 #include <limits.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include <infiniband/mad.h>
@@ -30,6 +31,14 @@ static int open_uverbs(void)
 static int close_file(void)
 {
 	return close(arg("fd")) ? errno : 0;
+}
+
+static int map_doorbells(void)
+{
+	void *page = mmap(NULL, getpagesize(), PROT_WRITE, MAP_SHARED, arg("fd"), 0);
+
+	say("address", (uintptr_t)page);
+	return page == MAP_FAILED ? errno : 0;
 }
 
 static int write_command(void)
@@ -65,6 +74,7 @@ static int local_smp(void)
 const struct verb raw_verbs[] = {
 	{ "open_uverbs", open_uverbs },
 	{ "close_file", close_file },
+	{ "map_doorbells", map_doorbells },
 	{ "write_command", write_command },
 	{ "local_smp", local_smp },
 	{}

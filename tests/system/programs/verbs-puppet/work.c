@@ -58,7 +58,7 @@ static int *last_num_sge;
 static int allocate(void)
 {
 	void *memory = mmap(NULL, arg("length"), PROT_READ | PROT_WRITE,
-			    MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+			    MAP_PRIVATE | MAP_ANONYMOUS | (arg("huge") ? MAP_HUGETLB : 0), -1, 0);
 
 	say("address", (uintptr_t)memory);
 	return memory == MAP_FAILED ? errno : 0;

@@ -1,0 +1,198 @@
+# SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+"""The same verbs under the stock driver and under ours must hand the chip the same bits."""
+
+import re
+from collections import defaultdict
+from difflib import SequenceMatcher
+from fnmatch import fnmatchcase
+from itertools import groupby
+
+import pytest
+
+from lab.common import CHECKOUT
+
+from .. import consumer
+from ..admin import smp_set
+from ..setups import NEW
+from .constants import RC, UC, UD, Access, Event, Migration, State
+from .host import Host
+from .qp import Group, assert_delivers, connect, path_to
+from .transcript import Label, Transcript
+from .work import bad_send
+
+LIST = CHECKOUT / "Documentation" / "unconfirmed.md"
+
+# No subnet, whose traffic would differ from run to run.
+PAIRS = [NEW.but(driver="none", subnet=False),
+         NEW.but(driver="none", subnet=False, cpus=2,
+                 cards="arbel:checksum=on:ddr=visible,tavor")]
+
+# When these come depends on what came before, and on timing. Stock must give their values at
+# some time, not in the same step.
+BACKGROUND = {"MAP_ICM", "UNMAP_ICM", "MAD_IFC", "ddr", "doorbell.eq", "register.eq-arm",
+              "register.eq-consumer"}
+
+
+def tour_of_a_process(host):
+    def step(name):
+        host.node.model(f"transcript mark process.{name}")
+
+    for service, name in (RC, "rc"), (UC, "uc"), (UD, "ud"):
+        step(f"{name}.create")
+        qp = host.qp(service)
+        qp.aim(qp, ah_attr=path_to(host, sl=2, static_rate=2,
+                                   grh={"flow_label": 0x54321, "hop_limit": 9, "traffic_class": 8}))
+        alternate = {} if service == UD else {
+            "alt_ah_attr": path_to(host, sl=5), "alt_port_num": 1, "alt_pkey_index": 1,
+            "alt_timeout": 15}
+        again = {"qkey": 7} if service == UD else {"qp_access_flags": Access.REMOTE_WRITE}
+        for state, attributes in [
+                (State.INIT, {}), (State.INIT, {"pkey_index": 0, "port_num": 1}), (State.RTR, {}),
+                (State.RTS, {}), (State.RTS, alternate and {**alternate,
+                                                            "path_mig_state": Migration.REARM}),
+                (State.SQD, {"en_sqd_async_notify": 1}), (State.SQD, again), (State.RTS, again),
+                (State.ERR, {}), (State.RESET, {})]:
+            step(f"{name}.{qp.state.name}-{state.name}")
+            qp.enter(state, **attributes)
+            qp.query()
+        step(f"{name}.send")
+        connect(qp, qp)
+        assert_delivers(qp, qp)
+        if service == RC:
+            step("rc.change-of-depths")
+            qp.enter(State.SQD)
+            qp.enter(State.SQD, max_rd_atomic=0, max_dest_rd_atomic=0, timeout=9, retry_cnt=2,
+                     rnr_retry=3, min_rnr_timer=4, port_num=1, ah_attr=path_to(host), **alternate)
+        else:
+            step(f"{name}.SQE-RTS")
+            qp.post(bad_send(host.buffer(8)))
+            qp.send_cq.poll(1)
+            qp.modify(qp_state=State.RTS, cur_qp_state=State.SQE)
+        if service == UD:
+            for verb in qp.attach, qp.detach:
+                for number in 1, 2:
+                    step(f"group-{number}.{verb.__name__}")
+                    verb(Group.numbered(number))
+        step(f"{name}.destroy")
+        qp.destroy()
+
+    step("srq.create")
+    srq = host.srq()
+    srq.arm(1)
+    srq.query()
+    qp = host.qp(RC, srq=srq)
+    connect(qp, qp)
+    assert_delivers(qp, qp)
+    while host.next_event()[0] != Event.SRQ_LIMIT_REACHED:
+        pass
+    step("srq.destroy")
+    qp.destroy()
+    srq.destroy()
+
+    step("cq.resize")
+    qp.send_cq.resize(1000)
+    # Whole pages, so that the length of a run does not depend on where the process got them.
+    for pages, access in (1, 0), (17, Access.LOCAL_WRITE | Access.REMOTE_READ), (33, 15):
+        step(f"region.{pages}-pages")
+        host.region(4096 * pages, access)
+    step("exit")
+
+
+def transcribe(cluster, puppets, driver):
+    def everywhere(request):
+        return [node.model(request) for node in cluster.nodes]
+
+    everywhere("transcript start")
+    everywhere("transcript mark load")
+    cluster.prepare(cluster.config.but(driver=driver))
+    # Each guest stays in this step while the other's tour sends it queries.
+    everywhere("transcript mark kernel.management")
+    # With no manager's LID, firmware raises no traps to come at odd times.
+    for node in cluster.nodes:
+        smp_set(node, "0", "portinfo Lid=9")
+    for node in cluster.nodes:
+        consumer.start(node, "marked_tour").wait()
+    everywhere("transcript mark process.start")
+    for puppet in puppets:
+        tour_of_a_process(Host(puppet))
+        puppet.end_session()
+    everywhere("transcript mark unload")
+    cluster.prepare(cluster.config.but(driver="none"))
+    transcripts = [answer.values() for answer in everywhere("transcript read")]
+    everywhere("transcript stop")
+    for node, lines in zip(cluster.nodes, transcripts):
+        (node.directory / f"transcript-{driver}").write_text("\n".join(lines))
+    return [Transcript(lines, node.cards[0].type in ("arbel", "sinai"))
+            for node, lines in zip(cluster.nodes, transcripts)]
+
+
+def over_all_steps(transcript):
+    merged = defaultdict(lambda: defaultdict(set))
+    for kinds in transcript.fields.values():
+        for kind, fields in kinds.items():
+            for field, values in fields.items():
+                merged[kind][field] |= values
+    return merged
+
+
+def order_differences(stock, ours):
+    theirs, mine = ([name for name, _ in groupby(name for name in names if name not in BACKGROUND)]
+                    for names in (stock, ours))
+    for change, a, b, c, d in SequenceMatcher(None, theirs, mine, autojunk=False).get_opcodes():
+        if change != "equal":
+            yield from ((f"-{name}", f"before {theirs[b:b + 1]}") for name in theirs[a:b])
+            yield from ((f"+{name}", f"before {mine[d:d + 1]}") for name in mine[c:d])
+
+
+def novelties(kind, stock, ours):
+    for field, values in ours.items():
+        if new := {value for value in values - stock[field] if not isinstance(value, Label)}:
+            yield f"{kind}.{field}", f"stock never gives {sorted(new)[:8]}"
+
+
+def step_differences(step, stock, ours, ever):
+    if step != "proofs":
+        yield from order_differences(stock.commands[step], ours.commands[step])
+    for kind in sorted(stock.fields[step].keys() | ours.fields[step].keys()):
+        theirs, mine = stock.fields[step][kind], ours.fields[step][kind]
+        if step == "proofs" or kind in BACKGROUND:
+            yield from novelties(kind, ever[kind], mine)
+        elif not theirs or not mine:
+            yield f"{'+' if mine else '-'}{kind}", "in one transcript only"
+        else:
+            for field in sorted(theirs.keys() | mine.keys()):
+                if theirs[field] != mine[field]:
+                    yield f"{kind}.{field}", (f"{sorted(theirs[field] - mine[field])[:8]} -> "
+                                              f"{sorted(mine[field] - theirs[field])[:8]}")
+
+
+def differences(stock, ours):
+    """Each is "STEP/KIND.FIELD", or "STEP/+KIND" and "STEP/-KIND" for what ours adds or omits."""
+    ever = over_all_steps(stock)
+    return {f"{step}/{name}": detail for step in [*(stock.fields | ours.fields)]
+            for name, detail in step_differences(step, stock, ours, ever)}
+
+
+def listed():
+    """The patterns in the last column of the manual's table."""
+    cells = re.findall(r"^\|.*\|(.*)\|$", LIST.read_text(), re.MULTILINE)
+    return re.findall("`([^`]+)`", " ".join(cells))
+
+
+@pytest.mark.lengthy
+@pytest.mark.lab(*PAIRS)
+def test_every_difference_from_stock_is_listed(cluster, sessions):
+    with_stock, with_ours = (transcribe(cluster, sessions, driver) for driver in ("stock", "new"))
+
+    found = {(node.cards[0].type, name): detail
+             for node, stock, ours in zip(cluster.nodes, with_stock, with_ours)
+             for name, detail in differences(stock, ours).items()}
+    patterns = listed()
+    unlisted = [f"{card}: {name}: {detail}" for (card, name), detail in found.items()
+                if not any(fnmatchcase(name, pattern) for pattern in patterns)]
+    (cluster.logs / "unlisted").write_text("\n".join(unlisted))
+    assert not unlisted, "\n".join([f"not in {LIST.name}:", *unlisted])
+    # One CPU gets no further vector, so only the larger guests show every difference.
+    if cluster.config.cpus > 1:
+        assert not [pattern for pattern in patterns
+                    if not any(fnmatchcase(name, pattern) for _, name in found)]
