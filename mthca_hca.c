@@ -73,6 +73,7 @@ static void mthca_encode_tables(struct mthca_dev *dev,
 {
 	const struct mthca_area *areas = dev->layout.areas;
 	const struct mthca_area *groups = &areas[MTHCA_AREA_GROUP];
+
 	hw->qp = mthca_base_and_count(&areas[MTHCA_AREA_QP]);
 	hw->ee = mthca_base_and_count(&areas[MTHCA_AREA_EE]);
 	hw->srq = mthca_base_and_count(&areas[MTHCA_AREA_SRQ]);

@@ -76,6 +76,8 @@ def assert_intended_values(stock, ours, cpus):
     assert ours["module.references-per-context"] == ["0"]
     assert {name: ours[name] for name in ours if name.startswith("verbs.") and
             ours[name] != stock.get(name)} == {"verbs.cq.shrink-below-content": ["EINVAL"]}
+
+
 @pytest.mark.lab(full=[NEW, OTHER_CARDS])
 def test_only_the_listed_differences_show(cluster, node0):
     node0.build("tests/system/programs/verbs-survey")

@@ -19,6 +19,7 @@ void transcribe(struct card *card, const char *kind, const u32 *header, size_t h
 bool verb_transcript(struct call *call);
 
 /* The header of a line: some numbers, which its kind defines. */
-#define HEADER(...) (const u32[]){ __VA_ARGS__ }, ARRAY_SIZE(((const u32[]){ __VA_ARGS__ }))
+#define HEADER_WORDS(...) ((const u32[]){ __VA_ARGS__ })
+#define HEADER(...) HEADER_WORDS(__VA_ARGS__), ARRAY_SIZE(HEADER_WORDS(__VA_ARGS__))
 
 #endif

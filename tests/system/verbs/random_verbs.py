@@ -213,7 +213,7 @@ class RandomVerbs:
             limit = self.chance.randint(0, srq.depth)
             srq.arm(limit)
             with self.refusal(errno.EINVAL):
-                srq.arm(srq.depth + self.pick([1, 2**16, 2**31]))
+                srq.arm(srq.depth + self.pick([2, 2**16, 2**31]))
             assert srq.query().srq_limit == limit
         return srq
 

@@ -59,6 +59,7 @@ class Cq(Owned):
             self.consumer_record = self.uar.record(1, self.number)
             self.arm_record = self.uar.record(2, self.number)
             self.context.update({0x34: self.consumer_record.index, 0x38: self.arm_record.index})
+
     def doorbell(self, command, parameter):
         self.uar.ring(CQ_DOORBELL, pack(command << 24 | self.number, parameter))
 

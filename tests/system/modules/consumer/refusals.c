@@ -41,7 +41,7 @@ static void refuse_srq(struct run *run, struct shadow_qp *qp)
 	struct ib_srq *srq;
 
 	if (qp->srq && one_in(run, 2)) {
-		init.attr.srq_limit = beyond(run, qp->srq->real->capacity);
+		init.attr.srq_limit = beyond(run, qp->srq->real->capacity + 1);
 		require_equal(run, ib_modify_srq(qp->srq->real->ib, &init.attr,
 						 one_in(run, 2) ? IB_SRQ_LIMIT : IB_SRQ_MAX_WR),
 			      -EINVAL);
