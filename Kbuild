@@ -11,26 +11,17 @@ obj-$(CONFIG_INFINIBAND_MTHCA) := ib_mthca.o
 obj-$(CONFIG_INFINIBAND_MTHCA_KUNIT_TEST) += tests/kunit/
 endif
 
-# From the top layer down; see Documentation/architecture.md.
-mthca-device := main params card stages health verbs stats resource \
-		proof irq event async overflow
-mthca-objects := port mad trap mcast ah route user mr ring_key fast_mr \
-		 qp qp_state qp_context wq geometry send mlx backlog recv srq srq_recv \
-		 cq cqe poll arm flush
-mthca-resources := eq ring mkey mtt db ddr numbers icm layout pool buf
-mthca-firmware := hca query cmd
-mthca-bus := fault reset pci trace
+mthca-root := $(src)
+include $(src)/Kbuild.files
+include $(src)/Kbuild.flags
 
-ib_mthca-y := $(patsubst %,mthca_%.o,$(mthca-device) $(mthca-objects) \
-		$(mthca-resources) $(mthca-firmware) $(mthca-bus))
-ib_mthca-$(CONFIG_NET_DEVLINK) += mthca_devlink.o
+ifndef CONFIG_NET_DEVLINK
+mthca-files := $(filter-out device/devlink,$(mthca-files))
+endif
+ib_mthca-y := $(addsuffix .o,$(mthca-files))
 
 # One translation unit, for slow machines: most of a build goes into reading headers.
 ifdef MTHCA_ONE_UNIT
-CFLAGS_mthca_trace.o := $(patsubst %.o,-include $(src)/%.c, \
-			  $(filter-out mthca_trace.o,$(ib_mthca-y)))
-ib_mthca-y := mthca_trace.o
+CFLAGS_base/trace.o := $(patsubst %,-include $(src)/%.c,$(filter-out base/trace,$(mthca-files)))
+ib_mthca-y := base/trace.o
 endif
-
-mthca-root := $(src)
-include $(src)/Kbuild.flags

@@ -1,409 +1,711 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-/*
- * The command channel. Until interrupts work, one command at a time is polled
- * for; after that several are in flight, and events bring their answers.
+/**
+ * DOC: Firmware commands
  *
- * Firmware that does not answer in time has failed. From then on commands
- * return -EIO, but not before the chip is halted: their callers go on to free
- * memory that the chip may have been told of.
+ * Everything but posting, polling and arming is done by firmware, on command.
+ * Each command has one function here, under the name that it has in chapter 02
+ * of the hardware reference. base/cmd_channel.c carries them. All of them sleep.
+ *
+ * An object that the chip knows, such as a CQ, is described by a context. SW2HW
+ * hands that context from software to hardware, and HW2SW takes it back.
+ *
+ * The functions that take something back return nothing. Their callers go on to
+ * free memory, so if firmware refuses, mthca_cmd_or_reset() resets the chip.
  */
 
-#include <linux/dma-mapping.h>
-#include <linux/iopoll.h>
+#include "base/cmd_channel.h"
+#include "cmd.h"
+#include "hw/cq.h"
+#include "hw/memory.h"
+#include "hw/qp.h"
+#include "hw/query.h"
+#include "hw/regs.h"
+#include "hw/setup.h"
 
-#include "dev.h"
-#include "trace.h"
+#define MTHCA_BLOCKS(blocks, count) \
+	.in_mod = (count), .in = (blocks), .in_size = (count) * sizeof(*(blocks))
 
-#define MTHCA_POLL_US		50
-#define MTHCA_POLLED_TOKEN	0xffff
-#define MTHCA_SLOT_BYTES	(2 * MTHCA_MAILBOX_SIZE)
-
-struct mthca_status_info {
-	int error;
-	bool routine;			/* a caller's business, not the log's */
-	const char *text;
-};
-
-static const struct mthca_status_info mthca_statuses[] = {
-	[MTHCA_STATUS_INTERNAL] = { -EIO, false, "internal failure" },
-	[MTHCA_STATUS_BAD_OPCODE] = { -EPERM, false, "not supported" },
-	[MTHCA_STATUS_BAD_PARAMETER] = { -EINVAL, false, "bad parameter" },
-	[MTHCA_STATUS_SYSTEM_STATE] = { -ENXIO, false, "wrong system state" },
-	[MTHCA_STATUS_BAD_OBJECT] = { -EBADF, false, "no such object" },
-	[MTHCA_STATUS_BUSY] = { -EBUSY, false, "object busy" },
-	[MTHCA_STATUS_DDR] = { -ENOMEM, false, "error in the card's memory" },
-	[MTHCA_STATUS_OVER_LIMIT] = { -ENOMEM, false, "beyond the limits" },
-	[MTHCA_STATUS_OBJECT_STATE] = { -EBADF, false, "wrong object state" },
-	[MTHCA_STATUS_BAD_INDEX] = { -EBADF, false, "index out of range" },
-	[MTHCA_STATUS_BAD_FLASH] = { -EFAULT, false, "corrupt flash image" },
-	[MTHCA_STATUS_QP_STATE] = { -EINVAL, true, "QP in another state" },
-	[MTHCA_STATUS_BAD_SEGMENT] = { -EFAULT, false, "bad segment" },
-	[MTHCA_STATUS_WINDOWS_BOUND] = { -EBUSY, false, "windows still bound" },
-	[MTHCA_STATUS_NO_CARD_MEMORY] = { -EAGAIN, true, "no card memory" },
-	[MTHCA_STATUS_MAD_DROPPED] = { -EBADMSG, true, "MAD discarded" },
-	[MTHCA_STATUS_CQ_TOO_FULL] = { -EINVAL, true, "CQ holds too much" },
-};
-
-static const char *mthca_cmd_name(enum mthca_opcode opcode)
+/**
+ * mthca_cmd_sys_en() - start the firmware of a card in Tavor mode, and test its
+ *	memory
+ * @dev: the device
+ *
+ * Return: 0 or a negative error.
+ */
+int mthca_cmd_sys_en(struct mthca_dev *dev)
 {
-	static const struct {
-		enum mthca_opcode opcode;
-		const char *name;
-	} names[] = {
-#define NAME(command) { MTHCA_CMD_##command, #command }
-		NAME(SYS_EN), NAME(SYS_DIS), NAME(QUERY_DEV_LIM),
-		NAME(QUERY_FW), NAME(QUERY_DDR), NAME(QUERY_ADAPTER),
-		NAME(INIT_HCA), NAME(CLOSE_HCA), NAME(INIT_IB), NAME(CLOSE_IB),
-		NAME(SET_IB), NAME(SW2HW_MPT), NAME(HW2SW_MPT), NAME(WRITE_MTT),
-		NAME(MAP_EQ), NAME(SW2HW_EQ), NAME(HW2SW_EQ), NAME(SW2HW_CQ),
-		NAME(HW2SW_CQ), NAME(RST2INIT_QP), NAME(INIT2RTR_QP),
-		NAME(RTR2RTS_QP), NAME(RTS2RTS_QP), NAME(SQERR2RTS_QP),
-		NAME(2ERR_QP), NAME(RTS2SQD_QP), NAME(SQD2RTS_QP),
-		NAME(2RST_QP), NAME(QUERY_QP), NAME(CONF_SPECIAL_QP),
-		NAME(MAD_IFC), NAME(READ_MGM), NAME(WRITE_MGM), NAME(MGID_HASH),
-		NAME(RESIZE_CQ), NAME(INIT2INIT_QP), NAME(SYNC_TPT), NAME(NOP),
-		NAME(SW2HW_SRQ), NAME(HW2SW_SRQ), NAME(QUERY_SRQ),
-		NAME(SQD2SQD_QP), NAME(ARM_SRQ), NAME(RUN_FW),
-		NAME(ENABLE_LAM), NAME(UNMAP_ICM),
-		NAME(MAP_ICM), NAME(UNMAP_ICM_AUX), NAME(MAP_ICM_AUX),
-		NAME(SET_ICM_SIZE), NAME(UNMAP_FA), NAME(MAP_FA),
-#undef NAME
-	};
+	struct mthca_cmd *cmd = MTHCA_CMD(SYS_EN);
+	int err = mthca_cmd_exec(dev, cmd);
 
-	for (int i = 0; i < ARRAY_SIZE(names); i++)
-		if (names[i].opcode == opcode)
-			return names[i].name;
-	return "an unknown command";
-}
-
-static int mthca_cmd_verdict(struct mthca_dev *dev, const struct mthca_cmd *cmd)
-{
-	static const struct mthca_status_info unknown = {
-		-EINVAL, false, "unknown status"
-	};
-	const struct mthca_status_info *info = &unknown;
-
-	if (likely(cmd->status == MTHCA_STATUS_OK))
-		return 0;
-	if (cmd->status < ARRAY_SIZE(mthca_statuses) &&
-	    mthca_statuses[cmd->status].text)
-		info = &mthca_statuses[cmd->status];
-
-	if (info->routine || cmd->may_be_refused)
-		return mthca_refuse(dev, info->error, "%s: %s",
-				    mthca_cmd_name(cmd->opcode), info->text);
-
-	mthca_count(dev, MTHCA_COUNT_COMMAND_ERRORS);
-	mthca_complain(dev, "Firmware refused %s: %s (status %#04x)\n",
-		       mthca_cmd_name(cmd->opcode), info->text, cmd->status);
-	return info->error;
-}
-
-static void __iomem *mthca_hcr(struct mthca_dev *dev, unsigned int word)
-{
-	return dev->regs + MTHCA_REG_COMMAND + word * sizeof(u32);
-}
-
-static void mthca_cmd_timed_out(struct mthca_dev *dev,
-				const struct mthca_cmd *cmd)
-{
-	mthca_count(dev, MTHCA_COUNT_COMMAND_TIMEOUTS);
-	mthca_fail(dev, "Firmware is silent: no answer to %s within %u s (cmd_timeout)",
-		   mthca_cmd_name(cmd->opcode), mthca_params.cmd_timeout);
-}
-
-/* Is the command register ours, or is there no point in waiting for it? */
-static bool mthca_hcr_settled(struct mthca_dev *dev, u32 *control)
-{
-	if (mthca_failed(dev))
-		return true;
-	*control = ioread32be(mthca_hcr(dev, MTHCA_HCR_CONTROL));
-	if (PCI_POSSIBLE_ERROR(*control)) {
-		mthca_fail(dev, "The card has vanished from the bus");
-		return true;
-	}
-	return !(*control & MTHCA_HCR_GO);
-}
-
-static int mthca_hcr_wait(struct mthca_dev *dev, const struct mthca_cmd *cmd,
-			  u32 *control)
-{
-	u64 timeout_us = (u64)READ_ONCE(mthca_params.cmd_timeout) * USEC_PER_SEC;
-	bool settled = mthca_hcr_settled(dev, control);
-
-	if (!settled &&
-	    read_poll_timeout(mthca_hcr_settled, settled, settled,
-			      MTHCA_POLL_US, timeout_us, true, dev, control))
-		mthca_cmd_timed_out(dev, cmd);
-	return mthca_failed(dev) ? -EIO : 0;
-}
-
-static void mthca_cmd_encode(const struct mthca_cmd *cmd,
-			     const struct mthca_cmd_slot *slot, bool by_event,
-			     u32 *words)
-{
-	u64 in = cmd->in ? slot->dma : cmd->value;
-	u64 out = cmd->out_size ? slot->dma + MTHCA_MAILBOX_SIZE : 0;
-	u16 token = by_event ? slot->token : MTHCA_POLLED_TOKEN;
-
-	words[MTHCA_HCR_IN_HIGH] = upper_32_bits(in);
-	words[MTHCA_HCR_IN_LOW] = lower_32_bits(in);
-	words[MTHCA_HCR_MODIFIER] = cmd->modifier;
-	words[MTHCA_HCR_OUT_HIGH] = upper_32_bits(out);
-	words[MTHCA_HCR_OUT_LOW] = lower_32_bits(out);
-	words[MTHCA_HCR_TOKEN] = FIELD_PREP(MTHCA_HCR_TOKEN_VALUE, token);
-	words[MTHCA_HCR_CONTROL] = MTHCA_HCR_GO |
-				   (by_event ? MTHCA_HCR_EVENT : 0) |
-				   FIELD_PREP(MTHCA_HCR_VARIANT, cmd->variant) |
-				   FIELD_PREP(MTHCA_HCR_OPCODE, cmd->opcode);
-}
-
-/* The writes keep their order, and follow the stores to the mailbox. */
-static int mthca_cmd_post(struct mthca_dev *dev, const struct mthca_cmd *cmd,
-			  const struct mthca_cmd_slot *slot)
-{
-	struct mthca_cmd_channel *channel = &dev->cmd;
-	u32 words[MTHCA_HCR_DOORBELL_WORDS] = {};
-	u32 control;
-
-	lockdep_assert_held(&channel->posting);
-	if (mthca_failed(dev))
-		return -EIO;
-	mthca_cmd_encode(cmd, slot, channel->by_event, words);
-
-	if (channel->by_event && channel->doorbell_page) {
-		for (int i = 0; i < MTHCA_HCR_DOORBELL_WORDS; i++)
-			mthca_write_register(channel->doorbell_page +
-					     dev->fw.doorbells[i], words[i]);
-		return 0;
-	}
-
-	if (mthca_hcr_wait(dev, cmd, &control))
-		return -EIO;
-	for (int i = 0; i < MTHCA_HCR_WORDS; i++)
-		mthca_write_register(mthca_hcr(dev, i), words[i]);
-	return 0;
-}
-
-static int mthca_cmd_poll(struct mthca_dev *dev, struct mthca_cmd *cmd,
-			  struct mthca_cmd_slot *slot)
-{
-	u32 control;
-
-	guard(mutex)(&dev->cmd.posting);
-	if (mthca_cmd_post(dev, cmd, slot) || mthca_hcr_wait(dev, cmd, &control))
-		return -EIO;
-
-	cmd->status = FIELD_GET(MTHCA_HCR_STATUS, control);
-	if (!cmd->out_size) {
-		cmd->result = ioread32be(mthca_hcr(dev, MTHCA_HCR_OUT_HIGH));
-		cmd->result <<= 32;
-		cmd->result |= ioread32be(mthca_hcr(dev, MTHCA_HCR_OUT_LOW));
-	}
-	return 0;
-}
-
-static int mthca_cmd_await(struct mthca_dev *dev, struct mthca_cmd *cmd,
-			   struct mthca_cmd_slot *slot)
-{
-	unsigned long timeout = cmd->trial ? HZ : READ_ONCE(mthca_params.cmd_timeout) * HZ;
-	int err;
-
-	mutex_lock(&dev->cmd.posting);
-	err = mthca_cmd_post(dev, cmd, slot);
-	mutex_unlock(&dev->cmd.posting);
-	if (err)
-		return err;
-
-	if (!wait_for_completion_timeout(&slot->done, timeout)) {
-		/* A short time-out ends before the health watch would do this. */
-		mthca_irq_rescue(dev, true);
-		if (!completion_done(&slot->done)) {
-			if (cmd->trial)
-				return -ETIMEDOUT;
-			mthca_cmd_timed_out(dev, cmd);
-		}
-	}
-	if (mthca_failed(dev))
-		return -EIO;
-
-	cmd->status = slot->status;
-	cmd->result = slot->result;
-	return 0;
-}
-
-/* Takes the answer that an event brought. Returns false if none is due. */
-bool mthca_cmd_answer(struct mthca_dev *dev, u16 token, u8 status, u64 result)
-{
-	struct mthca_cmd_slot *slot = &dev->cmd.slots[token % MTHCA_CMD_SLOTS];
-	unsigned long flags;
-	bool due;
-
-	spin_lock_irqsave(&dev->cmd.lock, flags);
-	due = slot->awaited && slot->token == token;
-	if (due) {
-		slot->awaited = false;
-		slot->status = status;
-		slot->result = result;
-		complete(&slot->done);
-	}
-	spin_unlock_irqrestore(&dev->cmd.lock, flags);
-	return due;
-}
-
-/* After a failure: wakes all who wait, and sees the last poster off. */
-void mthca_cmd_abort_all(struct mthca_dev *dev)
-{
-	guard(mutex)(&dev->cmd.posting);
-	for (int i = 0; i < dev->cmd.slot_count; i++)
-		complete(&dev->cmd.slots[i].done);
-}
-
-static struct mthca_cmd_slot *mthca_slot_get(struct mthca_cmd_channel *channel)
-{
-	struct mthca_cmd_slot *slot;
-	unsigned int index;
-
-	down(&channel->free_slots);
-
-	spin_lock_irq(&channel->lock);
-	index = ffz(channel->busy);
-	__set_bit(index, &channel->busy);
-	slot = &channel->slots[index];
-	slot->token += MTHCA_CMD_SLOTS;
-	slot->awaited = channel->by_event;
-	reinit_completion(&slot->done);
-	spin_unlock_irq(&channel->lock);
-	return slot;
-}
-
-static void mthca_slot_put(struct mthca_cmd_channel *channel,
-			   struct mthca_cmd_slot *slot)
-{
-	spin_lock_irq(&channel->lock);
-	slot->awaited = false;
-	__clear_bit(slot - channel->slots, &channel->busy);
-	spin_unlock_irq(&channel->lock);
-	up(&channel->free_slots);
-}
-
-static int mthca_cmd_exchange(struct mthca_dev *dev, struct mthca_cmd *cmd,
-			      struct mthca_cmd_slot *slot)
-{
-	void *output = slot->mailboxes + MTHCA_MAILBOX_SIZE;
-	u64 start = trace_mthca_command_enabled() ? ktime_get_ns() : 0;
-	int err;
-
-	/* The mailboxes may still be those of a command that timed out. */
-	if (mthca_failed(dev))
-		return -EIO;
-	if (cmd->in)
-		memcpy(slot->mailboxes, cmd->in, cmd->in_size);
-
-	mthca_count(dev, MTHCA_COUNT_COMMANDS);
-	err = dev->cmd.by_event ? mthca_cmd_await(dev, cmd, slot) :
-				  mthca_cmd_poll(dev, cmd, slot);
-	if (start)
-		trace_mthca_command(dev, mthca_cmd_name(cmd->opcode), cmd, err,
-				    ktime_get_ns() - start);
-
-	if (!err && cmd->out && cmd->status == MTHCA_STATUS_OK)
-		memcpy(cmd->out, output, cmd->out_size);
+	if (cmd->status == MTHCA_STATUS_DDR)
+		mthca_err(dev, "The card's memory in socket %u fails with syndrome %u; reseat or replace it\n",
+			  (u32)FIELD_GET(MTHCA_DIMM_SOCKET, cmd->out_param),
+			  (u32)FIELD_GET(MTHCA_DIMM_SYNDROME, cmd->out_param));
 	return err;
 }
 
 /**
- * mthca_cmd_run() - have firmware run a command, and wait for the outcome
+ * mthca_cmd_sys_dis() - switch the card's own memory off
  * @dev: the device
- * @cmd: the command; its input and output may be the same memory
  *
- * Return: 0, the error that stands for firmware's status, or -EIO if the chip
- * has failed, in which case it has been halted too.
+ * It is not known whether a mem-free card accepts this, and the status does not
+ * matter.
  */
-int mthca_cmd_run(struct mthca_dev *dev, struct mthca_cmd *cmd)
+void mthca_cmd_sys_dis(struct mthca_dev *dev)
 {
-	struct mthca_cmd_slot *slot = mthca_slot_get(&dev->cmd);
-	int err = mthca_cmd_exchange(dev, cmd, slot);
-
-	mthca_slot_put(&dev->cmd, slot);
-	if (unlikely(err == -EIO))
-		mthca_wait_halted(dev);
-	return err ?: mthca_cmd_verdict(dev, cmd);
+	mthca_cmd_exec(dev, MTHCA_CMD(SYS_DIS, .may_be_refused = dev->memfree));
 }
 
 /**
- * mthca_cmd_release() - run a command that takes something back from the chip
+ * mthca_cmd_enable_lam() - switch on the memory that a mem-free card may have
+ *	all the same
  * @dev: the device
- * @cmd: the command
  *
- * On return the chip has let go: either by the command, or by being halted.
+ * Return: 0, -EAGAIN if it has none, or another negative error.
  */
-void mthca_cmd_release(struct mthca_dev *dev, struct mthca_cmd *cmd)
+int mthca_cmd_enable_lam(struct mthca_dev *dev)
 {
-	if (likely(!mthca_cmd_run(dev, cmd)))
-		return;
-	mthca_fail(dev, "Firmware holds on to a resource: %s failed",
-		   mthca_cmd_name(cmd->opcode));
-	mthca_wait_halted(dev);
+	return mthca_cmd_exec(dev, MTHCA_CMD(ENABLE_LAM, .out_size = sizeof(struct mthca_hw_ddr)));
 }
 
-/* No command may be under way. */
-void mthca_cmd_use_events(struct mthca_dev *dev, bool by_event)
+/**
+ * mthca_cmd_map_fa() - give mem-free firmware host memory to run in
+ * @dev: the device
+ * @blocks: that memory
+ * @count: how many blocks there are
+ *
+ * Return: 0 or a negative error.
+ */
+int mthca_cmd_map_fa(struct mthca_dev *dev, const struct mthca_hw_block *blocks, u32 count)
 {
-	dev->cmd.by_event = by_event;
+	return mthca_cmd_exec(dev, MTHCA_CMD(MAP_FA, MTHCA_BLOCKS(blocks, count)));
 }
 
-static int mthca_slot_add(struct mthca_dev *dev)
+/**
+ * mthca_cmd_unmap_fa() - stop mem-free firmware, and take its memory back
+ * @dev: the device
+ */
+void mthca_cmd_unmap_fa(struct mthca_dev *dev)
 {
-	struct mthca_cmd_channel *channel = &dev->cmd;
-	struct mthca_cmd_slot *slot = &channel->slots[channel->slot_count];
-
-	slot->mailboxes = dma_alloc_coherent(&dev->pdev->dev, MTHCA_SLOT_BYTES,
-					     &slot->dma, GFP_KERNEL);
-	if (!slot->mailboxes)
-		return -ENOMEM;
-	init_completion(&slot->done);
-	slot->token = channel->slot_count;
-
-	guard(mutex)(&channel->posting);
-	channel->slot_count++;
-	return 0;
+	mthca_cmd_or_reset(dev, MTHCA_CMD(UNMAP_FA));
 }
 
-int mthca_cmd_up(struct mthca_dev *dev)
+/**
+ * mthca_cmd_run_fw() - start mem-free firmware in the memory that it has been
+ *	given
+ * @dev: the device
+ *
+ * Return: 0 or a negative error.
+ */
+int mthca_cmd_run_fw(struct mthca_dev *dev)
 {
-	spin_lock_init(&dev->cmd.lock);
-	sema_init(&dev->cmd.free_slots, 1);
-	return mthca_slot_add(dev);
+	return mthca_cmd_exec(dev, MTHCA_CMD(RUN_FW));
 }
 
-/* Adds what firmware has offered: more slots, and perhaps doorbells. */
-int mthca_cmd_widen(struct mthca_dev *dev)
+/**
+ * mthca_cmd_query_fw() - ask for firmware's version, its needs, and where its
+ *	registers are
+ * @dev: the device
+ * @reply: gets the answer
+ *
+ * Return: 0 or a negative error.
+ */
+int mthca_cmd_query_fw(struct mthca_dev *dev, struct mthca_hw_firmware *reply)
 {
-	struct mthca_cmd_channel *channel = &dev->cmd;
-
-	while (channel->slot_count < dev->fw.max_commands) {
-		if (mthca_slot_add(dev))
-			return -ENOMEM;
-		up(&channel->free_slots);
-	}
-
-	if (!READ_ONCE(mthca_params.fw_cmd_doorbell) || !dev->fw.has_doorbells)
-		return 0;
-	channel->doorbell_page =
-		ioremap(pci_resource_start(dev->pdev, MTHCA_BAR_UAR) +
-			dev->fw.doorbell_page, PAGE_SIZE);
-	return channel->doorbell_page ? 0 : -ENOMEM;
+	return mthca_cmd_exec(dev, MTHCA_CMD(QUERY_FW, MTHCA_OUT(reply)));
 }
 
-void mthca_cmd_down(struct mthca_dev *dev)
+/**
+ * mthca_cmd_query_ddr() - ask where the card's own memory lies
+ * @dev: the device
+ * @reply: gets the answer
+ *
+ * Return: 0 or a negative error.
+ */
+int mthca_cmd_query_ddr(struct mthca_dev *dev, struct mthca_hw_ddr *reply)
 {
-	struct mthca_cmd_channel *channel = &dev->cmd;
+	return mthca_cmd_exec(dev, MTHCA_CMD(QUERY_DDR, MTHCA_OUT(reply)));
+}
 
-	if (channel->doorbell_page)
-		iounmap(channel->doorbell_page);
-	for (int i = 0; i < channel->slot_count; i++)
-		dma_free_coherent(&dev->pdev->dev, MTHCA_SLOT_BYTES,
-				  channel->slots[i].mailboxes,
-				  channel->slots[i].dma);
+/**
+ * mthca_cmd_query_dev_lim() - ask for the card's limits and features
+ * @dev: the device
+ * @reply: gets the answer
+ *
+ * Return: 0 or a negative error.
+ */
+int mthca_cmd_query_dev_lim(struct mthca_dev *dev, struct mthca_hw_limits *reply)
+{
+	return mthca_cmd_exec(dev, MTHCA_CMD(QUERY_DEV_LIM, MTHCA_OUT(reply)));
+}
+
+/**
+ * mthca_cmd_query_adapter() - ask for the board's identity and its interrupt
+ *	pin
+ * @dev: the device
+ * @reply: gets the answer
+ *
+ * Return: 0 or a negative error.
+ */
+int mthca_cmd_query_adapter(struct mthca_dev *dev, struct mthca_hw_adapter *reply)
+{
+	return mthca_cmd_exec(dev, MTHCA_CMD(QUERY_ADAPTER, MTHCA_OUT(reply)));
+}
+
+/**
+ * mthca_cmd_init_hca() - start the HCA
+ * @dev: the device
+ * @setup: where its tables lie, and its options
+ *
+ * Return: 0 or a negative error.
+ */
+int mthca_cmd_init_hca(struct mthca_dev *dev, const struct mthca_hw_init_hca *setup)
+{
+	return mthca_cmd_exec(dev, MTHCA_CMD(INIT_HCA, MTHCA_IN(setup)));
+}
+
+/**
+ * mthca_cmd_close_hca() - stop the HCA, and take its tables back
+ * @dev: the device
+ */
+void mthca_cmd_close_hca(struct mthca_dev *dev)
+{
+	mthca_cmd_or_reset(dev, MTHCA_CMD(CLOSE_HCA));
+}
+
+/**
+ * mthca_cmd_nop() - do nothing, to see whether an answer comes
+ * @dev: the device
+ * @trial: give up after a second, with -ETIMEDOUT, and do not blame the chip
+ *
+ * Return: 0 or a negative error.
+ */
+int mthca_cmd_nop(struct mthca_dev *dev, bool trial)
+{
+	return mthca_cmd_exec(dev, MTHCA_CMD(NOP, .in_mod = MTHCA_NOP_AT_ONCE, .trial = trial));
+}
+
+/**
+ * mthca_cmd_set_icm_size() - say how large the address space of the tables is
+ * @dev: the device
+ * @size: in bytes
+ * @aux_pages: gets the number of pages that firmware needs to manage that much
+ *
+ * Return: 0 or a negative error.
+ */
+int mthca_cmd_set_icm_size(struct mthca_dev *dev, u64 size, u64 *aux_pages)
+{
+	struct mthca_cmd *cmd = MTHCA_CMD(SET_ICM_SIZE, .in_param = size);
+	int err = mthca_cmd_exec(dev, cmd);
+
+	*aux_pages = cmd->out_param;
+	return err;
+}
+
+/**
+ * mthca_cmd_map_icm_aux() - give firmware the pages that SET_ICM_SIZE asked for
+ * @dev: the device
+ * @blocks: that memory
+ * @count: how many blocks there are
+ *
+ * Return: 0 or a negative error.
+ */
+int mthca_cmd_map_icm_aux(struct mthca_dev *dev, const struct mthca_hw_block *blocks, u32 count)
+{
+	return mthca_cmd_exec(dev, MTHCA_CMD(MAP_ICM_AUX, MTHCA_BLOCKS(blocks, count)));
+}
+
+/**
+ * mthca_cmd_unmap_icm_aux() - take back the pages of MAP_ICM_AUX
+ * @dev: the device
+ */
+void mthca_cmd_unmap_icm_aux(struct mthca_dev *dev)
+{
+	mthca_cmd_or_reset(dev, MTHCA_CMD(UNMAP_ICM_AUX));
+}
+
+/**
+ * mthca_cmd_map_icm() - put host memory behind a part of the tables
+ * @dev: the device
+ * @blocks: that memory, each block with its place in ICM
+ * @count: how many blocks there are
+ *
+ * Return: 0 or a negative error.
+ */
+int mthca_cmd_map_icm(struct mthca_dev *dev, const struct mthca_hw_block *blocks, u32 count)
+{
+	return mthca_cmd_exec(dev, MTHCA_CMD(MAP_ICM, MTHCA_BLOCKS(blocks, count)));
+}
+
+/**
+ * mthca_cmd_unmap_icm() - take back the memory behind a part of the tables
+ * @dev: the device
+ * @icm_address: where that part starts
+ * @size: its length in bytes
+ */
+void mthca_cmd_unmap_icm(struct mthca_dev *dev, u64 icm_address, size_t size)
+{
+	mthca_cmd_or_reset(dev, MTHCA_CMD(UNMAP_ICM, .in_param = icm_address,
+					  .in_mod = size >> MTHCA_PAGE_SHIFT));
+}
+
+/**
+ * mthca_cmd_sw2hw_mpt() - make a key valid
+ * @dev: the device
+ * @index: its place in the table
+ * @mpt: the entry
+ *
+ * Return: 0 or a negative error.
+ */
+int mthca_cmd_sw2hw_mpt(struct mthca_dev *dev, u32 index, const struct mthca_hw_mpt *mpt)
+{
+	return mthca_cmd_exec(dev, MTHCA_CMD(SW2HW_MPT, .in_mod = index, MTHCA_IN(mpt)));
+}
+
+/**
+ * mthca_cmd_hw2sw_mpt() - make a key invalid
+ * @dev: the device
+ * @index: its place in the table
+ */
+void mthca_cmd_hw2sw_mpt(struct mthca_dev *dev, u32 index)
+{
+	mthca_cmd_or_reset(dev, MTHCA_CMD(HW2SW_MPT, .in_mod = index,
+					  .op_mod = MTHCA_HW2SW_MPT_NO_OUTPUT));
+}
+
+/**
+ * mthca_cmd_write_mtt() - write page addresses to the translation table
+ * @dev: the device
+ * @batch: the addresses, and where they go
+ * @count: how many there are; an even number
+ *
+ * Return: 0 or a negative error.
+ */
+int mthca_cmd_write_mtt(struct mthca_dev *dev, const struct mthca_hw_write_mtt *batch, u32 count)
+{
+	return mthca_cmd_exec(dev, MTHCA_CMD(WRITE_MTT, .in_mod = count, .in = batch,
+					     .in_size = struct_size(batch, entries, count)));
+}
+
+/**
+ * mthca_cmd_sync_tpt() - have the chip forget the keys and translations that it
+ *	has cached
+ * @dev: the device
+ */
+void mthca_cmd_sync_tpt(struct mthca_dev *dev)
+{
+	mthca_cmd_or_reset(dev, MTHCA_CMD(SYNC_TPT));
+}
+
+/**
+ * mthca_cmd_sw2hw_eq() - give the chip an EQ
+ * @dev: the device
+ * @eqn: the EQ's number
+ * @eqc: its context
+ *
+ * Return: 0 or a negative error.
+ */
+int mthca_cmd_sw2hw_eq(struct mthca_dev *dev, u32 eqn, const struct mthca_hw_eq_context *eqc)
+{
+	return mthca_cmd_exec(dev, MTHCA_CMD(SW2HW_EQ, .in_mod = eqn, MTHCA_IN(eqc)));
+}
+
+/**
+ * mthca_cmd_hw2sw_eq() - take an EQ back
+ * @dev: the device
+ * @eqn: the EQ's number
+ */
+void mthca_cmd_hw2sw_eq(struct mthca_dev *dev, u32 eqn)
+{
+	mthca_cmd_or_reset(dev, MTHCA_CMD(HW2SW_EQ, .in_mod = eqn,
+					  .out_size = sizeof(struct mthca_hw_eq_context)));
+}
+
+/**
+ * mthca_cmd_map_eq() - send some types of event to an EQ, or stop doing so
+ * @dev: the device
+ * @eqn: the EQ's number
+ * @types: a bit for each type
+ * @map: false to stop, which firmware is not known to accept
+ *
+ * Return: 0 or a negative error.
+ */
+int mthca_cmd_map_eq(struct mthca_dev *dev, u32 eqn, u64 types, bool map)
+{
+	return mthca_cmd_exec(dev, MTHCA_CMD(MAP_EQ, .in_param = types, .may_be_refused = !map,
+					     .in_mod = map ? eqn : eqn | MTHCA_MAP_EQ_UNMAP));
+}
+
+/**
+ * mthca_cmd_sw2hw_cq() - give the chip a CQ
+ * @dev: the device
+ * @cqn: the CQ's number
+ * @cqc: its context
+ *
+ * Return: 0 or a negative error.
+ */
+int mthca_cmd_sw2hw_cq(struct mthca_dev *dev, u32 cqn, const struct mthca_hw_cq_context *cqc)
+{
+	return mthca_cmd_exec(dev, MTHCA_CMD(SW2HW_CQ, .in_mod = cqn, MTHCA_IN(cqc)));
+}
+
+/**
+ * mthca_cmd_resize_cq() - have the chip write a CQ's further entries to another
+ *	ring
+ * @dev: the device
+ * @cqn: the CQ's number
+ * @cqe_cnt: the new ring's entries; a power of two
+ * @lkey: the key of its region
+ * @start: its address in that region
+ *
+ * Return: 0 or a negative error.
+ */
+int mthca_cmd_resize_cq(struct mthca_dev *dev, u32 cqn, u32 cqe_cnt, u32 lkey, u32 start)
+{
+	struct mthca_hw_cq_context cqc = {
+		.start[1] = cpu_to_be32(start),
+		.size_uar = be32_encode_bits(ilog2(cqe_cnt), MTHCA_CQC_LOG_SIZE),
+		.lkey = cpu_to_be32(lkey),
+	};
+
+	return mthca_cmd_exec(dev, MTHCA_CMD(RESIZE_CQ, .in_mod = cqn, MTHCA_IN(&cqc),
+					     .op_mod = MTHCA_RESIZE_CQ_IN_PLACE));
+}
+
+/**
+ * mthca_cmd_hw2sw_cq() - take a CQ back
+ * @dev: the device
+ * @cqn: the CQ's number
+ */
+void mthca_cmd_hw2sw_cq(struct mthca_dev *dev, u32 cqn)
+{
+	mthca_cmd_or_reset(dev, MTHCA_CMD(HW2SW_CQ, .in_mod = cqn,
+					  .out_size = sizeof(struct mthca_hw_cq_context)));
+}
+
+/**
+ * mthca_cmd_sw2hw_srq() - give the chip an SRQ
+ * @dev: the device
+ * @srqn: the SRQ's number
+ * @srqc: its context
+ *
+ * Return: 0 or a negative error.
+ */
+int mthca_cmd_sw2hw_srq(struct mthca_dev *dev, u32 srqn, const union mthca_hw_srq_context *srqc)
+{
+	return mthca_cmd_exec(dev, MTHCA_CMD(SW2HW_SRQ, .in_mod = srqn, MTHCA_IN(srqc)));
+}
+
+/**
+ * mthca_cmd_arm_srq() - ask for an event when an SRQ runs low
+ * @dev: the device
+ * @srqn: the SRQ's number
+ * @limit: the event comes when fewer receives than this are left
+ *
+ * Return: 0 or a negative error.
+ */
+int mthca_cmd_arm_srq(struct mthca_dev *dev, u32 srqn, u32 limit)
+{
+	return mthca_cmd_exec(dev, MTHCA_CMD(ARM_SRQ, .in_mod = srqn, .in_param = limit));
+}
+
+/**
+ * mthca_cmd_query_srq() - read an SRQ's context
+ * @dev: the device
+ * @srqn: the SRQ's number
+ * @reply: gets the answer
+ *
+ * Return: 0 or a negative error.
+ */
+int mthca_cmd_query_srq(struct mthca_dev *dev, u32 srqn, union mthca_hw_srq_context *reply)
+{
+	return mthca_cmd_exec(dev, MTHCA_CMD(QUERY_SRQ, .in_mod = srqn, MTHCA_OUT(reply)));
+}
+
+/**
+ * mthca_cmd_hw2sw_srq() - take an SRQ back
+ * @dev: the device
+ * @srqn: the SRQ's number
+ */
+void mthca_cmd_hw2sw_srq(struct mthca_dev *dev, u32 srqn)
+{
+	mthca_cmd_or_reset(dev, MTHCA_CMD(HW2SW_SRQ, .in_mod = srqn,
+					  .out_size = sizeof(union mthca_hw_srq_context)));
+}
+
+/**
+ * mthca_cmd_rst2init_qp() - give the chip a QP, in state INIT
+ * @dev: the device
+ * @qpn: the QP's number
+ * @qpc: its context
+ *
+ * Return: 0 or a negative error.
+ */
+int mthca_cmd_rst2init_qp(struct mthca_dev *dev, u32 qpn, const struct mthca_hw_qp_context *qpc)
+{
+	return mthca_cmd_exec(dev, MTHCA_CMD(RST2INIT_QP, .in_mod = qpn, MTHCA_IN(qpc)));
+}
+
+/**
+ * mthca_cmd_init2init_qp() - change a QP that is in INIT
+ * @dev: the device
+ * @qpn: the QP's number
+ * @qpc: the changes
+ *
+ * Return: 0 or a negative error.
+ */
+int mthca_cmd_init2init_qp(struct mthca_dev *dev, u32 qpn, const struct mthca_hw_qp_context *qpc)
+{
+	return mthca_cmd_exec(dev, MTHCA_CMD(INIT2INIT_QP, .in_mod = qpn, MTHCA_IN(qpc)));
+}
+
+/**
+ * mthca_cmd_init2rtr_qp() - make a QP ready to receive
+ * @dev: the device
+ * @qpn: the QP's number
+ * @qpc: the changes
+ *
+ * Return: 0 or a negative error.
+ */
+int mthca_cmd_init2rtr_qp(struct mthca_dev *dev, u32 qpn, const struct mthca_hw_qp_context *qpc)
+{
+	return mthca_cmd_exec(dev, MTHCA_CMD(INIT2RTR_QP, .in_mod = qpn, MTHCA_IN(qpc)));
+}
+
+/**
+ * mthca_cmd_rtr2rts_qp() - make a QP ready to send
+ * @dev: the device
+ * @qpn: the QP's number
+ * @qpc: the changes
+ *
+ * Return: 0 or a negative error.
+ */
+int mthca_cmd_rtr2rts_qp(struct mthca_dev *dev, u32 qpn, const struct mthca_hw_qp_context *qpc)
+{
+	return mthca_cmd_exec(dev, MTHCA_CMD(RTR2RTS_QP, .in_mod = qpn, MTHCA_IN(qpc)));
+}
+
+/**
+ * mthca_cmd_rts2rts_qp() - change a QP that is in RTS
+ * @dev: the device
+ * @qpn: the QP's number
+ * @qpc: the changes
+ *
+ * Return: 0 or a negative error.
+ */
+int mthca_cmd_rts2rts_qp(struct mthca_dev *dev, u32 qpn, const struct mthca_hw_qp_context *qpc)
+{
+	return mthca_cmd_exec(dev, MTHCA_CMD(RTS2RTS_QP, .in_mod = qpn, MTHCA_IN(qpc)));
+}
+
+/**
+ * mthca_cmd_rts2sqd_qp() - have a QP finish the sends that it has begun, and
+ *	then pause
+ * @dev: the device
+ * @qpn: the QP's number
+ * @qpc: its context
+ * @notify: raise an event when it has paused
+ *
+ * Return: 0 or a negative error.
+ */
+int mthca_cmd_rts2sqd_qp(struct mthca_dev *dev, u32 qpn, const struct mthca_hw_qp_context *qpc,
+			 bool notify)
+{
+	return mthca_cmd_exec(dev, MTHCA_CMD(RTS2SQD_QP, MTHCA_IN(qpc),
+					     .in_mod = notify ? qpn | MTHCA_RTS2SQD_NOTIFY : qpn));
+}
+
+/**
+ * mthca_cmd_sqd2sqd_qp() - change a QP that has paused
+ * @dev: the device
+ * @qpn: the QP's number
+ * @qpc: the changes
+ *
+ * Return: 0 or a negative error.
+ */
+int mthca_cmd_sqd2sqd_qp(struct mthca_dev *dev, u32 qpn, const struct mthca_hw_qp_context *qpc)
+{
+	return mthca_cmd_exec(dev, MTHCA_CMD(SQD2SQD_QP, .in_mod = qpn, MTHCA_IN(qpc)));
+}
+
+/**
+ * mthca_cmd_sqd2rts_qp() - let a QP that has paused send again
+ * @dev: the device
+ * @qpn: the QP's number
+ * @qpc: the changes
+ *
+ * Return: 0 or a negative error.
+ */
+int mthca_cmd_sqd2rts_qp(struct mthca_dev *dev, u32 qpn, const struct mthca_hw_qp_context *qpc)
+{
+	return mthca_cmd_exec(dev, MTHCA_CMD(SQD2RTS_QP, .in_mod = qpn, MTHCA_IN(qpc)));
+}
+
+/**
+ * mthca_cmd_sqerr2rts_qp() - let an unreliable QP send again after a send has
+ *	failed
+ * @dev: the device
+ * @qpn: the QP's number
+ * @qpc: the changes
+ *
+ * Return: 0 or a negative error.
+ */
+int mthca_cmd_sqerr2rts_qp(struct mthca_dev *dev, u32 qpn, const struct mthca_hw_qp_context *qpc)
+{
+	return mthca_cmd_exec(dev, MTHCA_CMD(SQERR2RTS_QP, .in_mod = qpn, MTHCA_IN(qpc)));
+}
+
+/**
+ * mthca_cmd_2err_qp() - move a QP to ERR, which flushes its queues
+ * @dev: the device
+ * @qpn: the QP's number
+ * @qpc: its context
+ *
+ * Return: 0 or a negative error.
+ */
+int mthca_cmd_2err_qp(struct mthca_dev *dev, u32 qpn, const struct mthca_hw_qp_context *qpc)
+{
+	return mthca_cmd_exec(dev, MTHCA_CMD(2ERR_QP, .in_mod = qpn, MTHCA_IN(qpc)));
+}
+
+/**
+ * mthca_cmd_2rst_qp() - take a QP back, from any state
+ * @dev: the device
+ * @qpn: the QP's number
+ */
+void mthca_cmd_2rst_qp(struct mthca_dev *dev, u32 qpn)
+{
+	u8 op_mod = MTHCA_2RST_FROM_ANY_STATE | MTHCA_2RST_NO_OUTPUT;
+
+	/* The stock driver names an output mailbox even so. */
+	mthca_cmd_or_reset(dev, MTHCA_CMD(2RST_QP, .in_mod = qpn, .op_mod = op_mod,
+					  .out_size = sizeof(struct mthca_hw_qp_context)));
+}
+
+/**
+ * mthca_cmd_query_qp() - read a QP's context
+ * @dev: the device
+ * @qpn: the QP's number
+ * @reply: gets the answer
+ *
+ * Return: 0 or a negative error.
+ */
+int mthca_cmd_query_qp(struct mthca_dev *dev, u32 qpn, struct mthca_hw_qp_context *reply)
+{
+	return mthca_cmd_exec(dev, MTHCA_CMD(QUERY_QP, .in_mod = qpn, MTHCA_OUT(reply)));
+}
+
+/**
+ * mthca_cmd_conf_special_qp() - say which QPs serve the ports as QP0, or as QP1
+ * @dev: the device
+ * @special: 0 or 1
+ * @first_qpn: the QP of port 1, which that of port 2 follows; or 0 for none
+ *
+ * Return: 0 or a negative error.
+ */
+int mthca_cmd_conf_special_qp(struct mthca_dev *dev, u8 special, u32 first_qpn)
+{
+	return mthca_cmd_exec(dev, MTHCA_CMD(CONF_SPECIAL_QP, .op_mod = special,
+					     .in_mod = first_qpn));
+}
+
+/**
+ * mthca_cmd_init_ib() - let a port bring its link up
+ * @dev: the device
+ * @port_num: the port, from 1
+ * @setup: what the port may use
+ *
+ * Return: 0 or a negative error.
+ */
+int mthca_cmd_init_ib(struct mthca_dev *dev, u32 port_num, const struct mthca_hw_init_ib *setup)
+{
+	return mthca_cmd_exec(dev, MTHCA_CMD(INIT_IB, .in_mod = port_num, MTHCA_IN(setup)));
+}
+
+/**
+ * mthca_cmd_set_ib() - set a port's capability mask
+ * @dev: the device
+ * @port_num: the port, from 1
+ * @change: the whole new mask
+ *
+ * Return: 0 or a negative error.
+ */
+int mthca_cmd_set_ib(struct mthca_dev *dev, u32 port_num, const struct mthca_hw_set_ib *change)
+{
+	return mthca_cmd_exec(dev, MTHCA_CMD(SET_IB, .in_mod = port_num, MTHCA_IN(change)));
+}
+
+/**
+ * mthca_cmd_close_ib() - take a port's link down
+ * @dev: the device
+ * @port_num: the port, from 1
+ *
+ * Return: 0 or a negative error.
+ */
+int mthca_cmd_close_ib(struct mthca_dev *dev, u32 port_num)
+{
+	return mthca_cmd_exec(dev, MTHCA_CMD(CLOSE_IB, .in_mod = port_num));
+}
+
+/**
+ * mthca_cmd_mad_ifc() - have one of firmware's agents answer a management
+ *	datagram
+ * @dev: the device
+ * @op_mod: the checks to skip, and whether @request says how it arrived
+ * @in_mod: the port, and perhaps the sender's LID
+ * @request: the MAD, or a struct mthca_hw_mad that starts with it
+ * @size: of @request
+ * @reply: gets the answer
+ *
+ * Return: 0, -EBADMSG if firmware has discarded the MAD, or another negative
+ * error.
+ */
+int mthca_cmd_mad_ifc(struct mthca_dev *dev, u8 op_mod, u32 in_mod, const void *request,
+		      size_t size, struct ib_mad *reply)
+{
+	return mthca_cmd_exec(dev, MTHCA_CMD(MAD_IFC, .op_mod = op_mod, .in_mod = in_mod,
+					     .in = request, .in_size = size, MTHCA_OUT(reply)));
+}
+
+/**
+ * mthca_cmd_mgid_hash() - ask where the chip looks for a multicast group
+ * @dev: the device
+ * @mgid: the group
+ * @bucket: gets the index of the MGM entry at which its chain starts
+ *
+ * Return: 0 or a negative error.
+ */
+int mthca_cmd_mgid_hash(struct mthca_dev *dev, const union ib_gid *mgid, u32 *bucket)
+{
+	struct mthca_cmd *cmd = MTHCA_CMD(MGID_HASH, MTHCA_IN(mgid));
+	int err = mthca_cmd_exec(dev, cmd);
+
+	*bucket = FIELD_GET(MTHCA_MGM_HASH, cmd->out_param);
+	return err;
+}
+
+/**
+ * mthca_cmd_read_mgm() - read an entry of the multicast table
+ * @dev: the device
+ * @index: which one
+ * @reply: gets the answer
+ *
+ * Return: 0 or a negative error.
+ */
+int mthca_cmd_read_mgm(struct mthca_dev *dev, u32 index, struct mthca_hw_mgm *reply)
+{
+	return mthca_cmd_exec(dev, MTHCA_CMD(READ_MGM, .in_mod = index, MTHCA_OUT(reply)));
+}
+
+/**
+ * mthca_cmd_write_mgm() - write an entry of the multicast table
+ * @dev: the device
+ * @index: which one
+ * @mgm: its new content
+ *
+ * Return: 0 or a negative error.
+ */
+int mthca_cmd_write_mgm(struct mthca_dev *dev, u32 index, const struct mthca_hw_mgm *mgm)
+{
+	return mthca_cmd_exec(dev, MTHCA_CMD(WRITE_MGM, .in_mod = index, MTHCA_IN(mgm)));
 }

@@ -1,13 +1,27 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-/* Creating, resizing and destroying completion queues. */
+/**
+ * DOC: Completion queues
+ *
+ * A completion queue (CQ) is a ring in host memory, to which the chip writes an
+ * entry for each request that it completes. A bit in each entry says whether the
+ * chip or software owns it. The chip also needs to know how far software has
+ * read, the consumer index, to notice an overrun. A ring is never quite full, so
+ * it holds one completion fewer than it has entries.
+ *
+ * This file creates, resizes and destroys CQs. datapath/ polls and arms those of
+ * the kernel. A process brings the memory of its CQs along, and polls it itself.
+ */
 
 #include <rdma/mthca-abi.h>
 
-#include "cq.h"
-#include "mr.h"
+#include "base/fatal.h"
+#include "cmd.h"
+#include "datapath/cq_ring.h"
+#include "eq.h"
+#include "verbs/queue_key.h"
 
-/* A ring holds one entry fewer than it has slots. */
-static int mthca_cq_slots(struct mthca_dev *dev, unsigned int capacity)
+/* Returns the number of entries that @capacity completions need, or -EINVAL. */
+static int mthca_cqe_cnt(struct mthca_dev *dev, unsigned int capacity)
 {
 	if (!capacity || capacity > dev->limits.max_cqes)
 		return mthca_refuse(dev, -EINVAL, "a CQ holds 1 to %u entries, not %u",
@@ -15,234 +29,287 @@ static int mthca_cq_slots(struct mthca_dev *dev, unsigned int capacity)
 	return roundup_pow_of_two(capacity + 1);
 }
 
-static struct mthca_ring_key *mthca_cq_hold_ring(struct mthca_ucontext *context,
-						 u32 lkey, u32 pd, u32 slots)
-{
-	return mthca_ring_key_hold(context, &(struct mthca_user_ring){
-		.lkey = lkey,
-		.pd = pd,
-		.size = slots * MTHCA_ENTRY_SIZE,
-		.access = IB_ACCESS_LOCAL_WRITE,
-	});
-}
-
-static int mthca_cq_adopt(struct mthca_dev *dev, struct mthca_cq *cq,
-			  struct ib_udata *udata)
+static int mthca_cq_init_user(struct mthca_dev *dev, struct mthca_cq *cq, struct ib_udata *udata)
 {
 	struct mthca_ucontext *context = mthca_udata_context(udata);
 	struct mthca_create_cq request;
-	struct mthca_ring_key *ring;
 	int err;
 
-	err = mthca_user_request(dev, udata, &request, sizeof(request)) ?:
-	      mthca_user_record(context, &cq->consumer_record,
-				request.set_db_index, request.set_db_page) ?:
-	      mthca_user_record(context, &cq->arm_record,
-				request.arm_db_index, request.arm_db_page) ?:
-	      mthca_user_reply(udata, cq->number);
+	err = mthca_udata_get(dev, udata, &request, sizeof(request));
+	if (err)
+		return err;
+	err = mthca_user_db_rec(context, &cq->ci_db_rec, request.set_db_index, request.set_db_page);
+	if (err)
+		return err;
+	err = mthca_user_db_rec(context, &cq->arm_db_rec, request.arm_db_index,
+				request.arm_db_page);
+	if (err)
+		return err;
+	err = mthca_udata_put_number(udata, cq->cqn);
+	if (err)
+		return err;
+	return mthca_queue_key_get(context, request.lkey, request.pdn,
+				   (cq->buf.mask + 1) * MTHCA_ENTRY_SIZE, true, &cq->user_key);
+}
+
+static int mthca_cq_init_kernel(struct mthca_dev *dev, struct mthca_cq *cq)
+{
+	int err;
+
+	err = mthca_db_rec_alloc(dev, &cq->ci_db_rec, MTHCA_DB_REC_CQ_CI, cq->cqn);
+	if (err)
+		return err;
+	err = mthca_db_rec_alloc(dev, &cq->arm_db_rec, MTHCA_DB_REC_CQ_ARM, cq->cqn);
+	if (err)
+		return err;
+	err = mthca_queue_buf_alloc_entries(dev, &cq->buf.qbuf, cq->buf.mask + 1);
 	if (err)
 		return err;
 
-	ring = mthca_cq_hold_ring(context, request.lkey, request.pdn,
-				  cq->entries.mask + 1);
-	if (IS_ERR(ring))
-		return PTR_ERR(ring);
-	cq->user_ring = ring;
+	cq->last_qpn = MTHCA_NO_QPN;
+	mthca_cq_update_next_cqe(cq);
 	return 0;
 }
 
-static int mthca_cq_equip(struct mthca_dev *dev, struct mthca_cq *cq)
+/* Each of the first four calls also takes what was never allocated. */
+static void mthca_cq_free(struct mthca_dev *dev, struct mthca_cq *cq)
 {
+	mthca_queue_key_put(cq->user_key);
+	mthca_queue_buf_free(dev, &cq->buf.qbuf);
+	mthca_db_rec_free(dev, &cq->arm_db_rec);
+	mthca_db_rec_free(dev, &cq->ci_db_rec);
+	mthca_number_free(dev, &dev->res->cqs, MTHCA_TABLE_CQ, cq->cqn);
+}
+
+static int mthca_cq_alloc(struct mthca_dev *dev, struct mthca_cq *cq, u32 cqe_cnt,
+			  struct ib_udata *udata)
+{
+	int cqn = mthca_number_alloc(dev, &dev->res->cqs, MTHCA_TABLE_CQ, udata);
 	int err;
 
-	err = mthca_record_alloc(dev, &cq->consumer_record,
-				 MTHCA_RECORD_CQ_CONSUMER, cq->number) ?:
-	      mthca_record_alloc(dev, &cq->arm_record, MTHCA_RECORD_CQ_ARM,
-				 cq->number) ?:
-	      mthca_ring_create_entries(dev, &cq->entries.ring,
-					cq->entries.mask + 1);
-	if (!err)
-		mthca_cq_prepare(cq);
+	if (cqn < 0)
+		return cqn;
+	cq->cqn = cqn;
+	cq->buf.mask = cqe_cnt - 1;
+	cq->ib.cqe = cqe_cnt - 1;
+	spin_lock_init(&cq->lock);
+	mutex_init(&cq->resize_lock);
+	INIT_LIST_HEAD(&cq->wqs);
+
+	err = udata ? mthca_cq_init_user(dev, cq, udata) : mthca_cq_init_kernel(dev, cq);
+	if (err)
+		mthca_cq_free(dev, cq);
 	return err;
 }
 
-/* Undoes as much of mthca_cq_adopt() or mthca_cq_equip() as was done. */
-static void mthca_cq_strip(struct mthca_dev *dev, struct mthca_cq *cq)
+static int mthca_cq_sw2hw(struct mthca_dev *dev, struct mthca_cq *cq)
 {
-	mthca_ring_key_unhold(cq->user_ring);
-	mthca_ring_destroy(dev, &cq->entries.ring);
-	mthca_record_free(dev, &cq->arm_record);
-	mthca_record_free(dev, &cq->consumer_record);
-}
-
-static int mthca_cq_activate(struct mthca_dev *dev, struct mthca_cq *cq)
-{
-	const struct mthca_ring_key *user = cq->user_ring;
-	u32 size = FIELD_PREP(MTHCA_CQC_LOG_SIZE, ilog2(cq->entries.mask + 1));
-	struct mthca_hw_cq_context context = {
+	u32 log_size = FIELD_PREP(MTHCA_CQC_LOG_SIZE, ilog2(cq->buf.mask + 1));
+	const struct mthca_queue_key *user = cq->user_key;
+	struct mthca_hw_cq_context cqc = {
 		.flags = cpu_to_be32(MTHCA_CQC_TRANSLATE),
-		.size_uar = cpu_to_be32(size | (user ? user->context->uar :
-						       dev->uar.index)),
-		.error_eq = cpu_to_be32(dev->events.async->number),
-		.completion_eq = cpu_to_be32(cq->eq->number),
-		.pd = cpu_to_be32(user ? user->pd : dev->pd),
-		.lkey = cpu_to_be32(user ? user->key :
-					   cq->entries.ring.mkey.key),
-		.number = cpu_to_be32(cq->number),
-		.consumer_record = cpu_to_be32(cq->consumer_record.index),
-		.arm_record = cpu_to_be32(cq->arm_record.index),
+		.size_uar = cpu_to_be32(log_size | (user ? user->context->uar : dev->uar->index)),
+		.error_eqn = cpu_to_be32(dev->eq_table->eqs[MTHCA_EQ_ASYNC].eqn),
+		.completion_eqn = cpu_to_be32(cq->eq->eqn),
+		.pdn = cpu_to_be32(user ? user->pdn : cq->buf.qbuf.pdn),
+		.lkey = cpu_to_be32(user ? user->key : cq->buf.qbuf.lkey),
+		.cqn = cpu_to_be32(cq->cqn),
+		.ci_db_rec = cpu_to_be32(cq->ci_db_rec.index),
+		.arm_db_rec = cpu_to_be32(cq->arm_db_rec.index),
 	};
 
-	return mthca_run(dev, SW2HW_CQ, .modifier = cq->number,
-			 MTHCA_IN(&context));
+	return mthca_cmd_sw2hw_cq(dev, cq->cqn, &cqc);
 }
 
-/* For a CQ whose @eq is set. mthca_cq_undo() is the reverse. */
-int mthca_cq_make(struct mthca_dev *dev, struct mthca_cq *cq, u32 slots,
-		  struct ib_udata *udata)
+static int mthca_cq_install(struct mthca_dev *dev, struct mthca_cq *cq)
 {
-	int number = mthca_number_get(dev, &dev->cqs, MTHCA_AREA_CQ, udata);
-	int err;
+	int err = mthca_queue_buf_install(dev, &cq->buf.qbuf);
 
-	if (number < 0)
-		return number;
-	cq->number = number;
-	cq->entries.mask = slots - 1;
-	cq->ib.cqe = slots - 1;
-	spin_lock_init(&cq->lock);
-	mutex_init(&cq->resizing);
-	INIT_LIST_HEAD(&cq->queues);
+	if (err)
+		return err;
+	err = mthca_cq_sw2hw(dev, cq);
+	if (err)
+		mthca_queue_buf_uninstall(dev, &cq->buf.qbuf);
+	return err;
+}
 
-	err = udata ? mthca_cq_adopt(dev, cq, udata) : mthca_cq_equip(dev, cq);
-	err = err ?: mthca_cq_activate(dev, cq);
+/**
+ * mthca_cq_create_on_eq() - make a CQ whose events go to a given EQ
+ * @dev: the device
+ * @cq: zeroed memory for it
+ * @eq: that EQ
+ * @cqe_cnt: its entries; a power of two
+ * @udata: the driver data of a process, or NULL for the kernel
+ *
+ * Return: 0 or a negative error.
+ */
+int mthca_cq_create_on_eq(struct mthca_dev *dev, struct mthca_cq *cq, struct mthca_eq *eq,
+			  u32 cqe_cnt, struct ib_udata *udata)
+{
+	int err = mthca_cq_alloc(dev, cq, cqe_cnt, udata);
+
+	if (err)
+		return err;
+	cq->eq = eq;
+	err = mthca_cq_install(dev, cq);
 	if (err) {
-		mthca_cq_strip(dev, cq);
-		mthca_number_put(dev, &dev->cqs, MTHCA_AREA_CQ, number);
+		mthca_cq_free(dev, cq);
 		return err;
 	}
-	mthca_table_set(&dev->cqs, number, cq);
+	mthca_registry_set(&dev->res->cqs, cq->cqn, cq);
 	return 0;
 }
 
-void mthca_cq_undo(struct mthca_dev *dev, struct mthca_cq *cq)
+/**
+ * mthca_cq_destroy_on_eq() - undo mthca_cq_create_on_eq()
+ * @dev: the device
+ * @cq: the CQ
+ */
+void mthca_cq_destroy_on_eq(struct mthca_dev *dev, struct mthca_cq *cq)
 {
-	/* First, since a handler may arm the CQ, which only a live one takes. */
-	mthca_table_set(&dev->cqs, cq->number, NULL);
-	mthca_events_sync(dev);
+	/* Handlers go first, since one may arm the CQ, which the chip must then still know. */
+	mthca_registry_set(&dev->res->cqs, cq->cqn, NULL);
+	mthca_eq_sync_handlers(dev);
 
-	mthca_release(dev, HW2SW_CQ, .modifier = cq->number,
-		      .out_size = sizeof(struct mthca_hw_cq_context));
-	mthca_cq_strip(dev, cq);
-	mthca_number_put(dev, &dev->cqs, MTHCA_AREA_CQ, cq->number);
+	mthca_cmd_hw2sw_cq(dev, cq->cqn);
+	mthca_queue_buf_uninstall(dev, &cq->buf.qbuf);
+	mthca_cq_free(dev, cq);
 }
 
-int mthca_create_cq(struct ib_cq *ibcq, const struct ib_cq_init_attr *attr,
-		    struct ib_udata *udata)
+/**
+ * mthca_create_cq() - make a CQ
+ * @ibcq: the CQ
+ * @attr: how many completions it must hold, and its completion vector
+ * @udata: the driver data of a process, or NULL for the kernel
+ *
+ * Return: 0 or a negative error.
+ */
+int mthca_create_cq(struct ib_cq *ibcq, const struct ib_cq_init_attr *attr, struct ib_udata *udata)
 {
 	struct mthca_dev *dev = to_mthca(ibcq->device);
-	struct mthca_cq *cq = to_mthca_cq(ibcq);
-	int slots, err;
+	struct mthca_eq *eq;
+	int cqe_cnt, err;
 
 	if (attr->flags)
 		return mthca_refuse(dev, -EOPNOTSUPP, "a CQ takes no flags");
-	slots = mthca_cq_slots(dev, attr->cqe);
-	if (slots < 0)
-		return slots;
+	cqe_cnt = mthca_cqe_cnt(dev, attr->cqe);
+	if (cqe_cnt < 0)
+		return cqe_cnt;
 
-	cq->eq = mthca_eq_get(dev, attr->comp_vector);
-	err = mthca_cq_make(dev, cq, slots, udata);
+	eq = mthca_eq_get(dev, attr->comp_vector);
+	err = mthca_cq_create_on_eq(dev, to_mthca_cq(ibcq), eq, cqe_cnt, udata);
 	if (err)
-		mthca_eq_put(cq->eq);
+		mthca_eq_put(eq);
 	return err;
 }
 
+/**
+ * mthca_destroy_cq() - destroy a CQ that no QP uses
+ * @ibcq: the CQ
+ * @udata: the driver data of a process, or NULL for the kernel
+ *
+ * On return its handlers no longer run.
+ *
+ * Return: 0.
+ */
 int mthca_destroy_cq(struct ib_cq *ibcq, struct ib_udata *udata)
 {
 	struct mthca_cq *cq = to_mthca_cq(ibcq);
 
-	mthca_cq_undo(to_mthca(ibcq->device), cq);
+	mthca_cq_destroy_on_eq(to_mthca(ibcq->device), cq);
 	mthca_eq_put(cq->eq);
 	return 0;
 }
 
-/* Has the chip go on in the ring at address @start under @lkey. */
-int mthca_cq_switch_rings(struct mthca_dev *dev, struct mthca_cq *cq, u32 slots,
-			  u32 lkey, u32 start)
-{
-	struct mthca_hw_cq_context context = {
-		.start[1] = cpu_to_be32(start),
-		.size_uar = be32_encode_bits(ilog2(slots), MTHCA_CQC_LOG_SIZE),
-		.lkey = cpu_to_be32(lkey),
-	};
-
-	return mthca_run(dev, RESIZE_CQ, .modifier = cq->number,
-			 .variant = MTHCA_RESIZE_CQ_IN_PLACE, MTHCA_IN(&context));
-}
-
-/* The library moves the entries itself. */
-static int mthca_resize_user_cq(struct mthca_dev *dev, struct mthca_cq *cq,
-				u32 slots, struct ib_udata *udata)
+/* libmthca copies the waiting entries itself. */
+static int mthca_resize_user_cq(struct mthca_dev *dev, struct mthca_cq *cq, u32 cqe_cnt,
+				struct ib_udata *udata)
 {
 	struct mthca_resize_cq request;
-	struct mthca_ring_key *ring;
-	int err = mthca_user_request(dev, udata, &request, sizeof(request));
+	struct mthca_queue_key *other;
+	int err;
 
+	err = mthca_udata_get(dev, udata, &request, sizeof(request));
 	if (err)
 		return err;
-	ring = mthca_cq_hold_ring(cq->user_ring->context, request.lkey,
-				  cq->user_ring->pd, slots);
-	if (IS_ERR(ring))
-		return PTR_ERR(ring);
+	err = mthca_queue_key_get(cq->user_key->context, request.lkey, cq->user_key->pdn,
+				  cqe_cnt * MTHCA_ENTRY_SIZE, true, &other);
+	if (err)
+		return err;
 
-	err = mthca_cq_switch_rings(dev, cq, slots, request.lkey, 0);
+	err = mthca_cmd_resize_cq(dev, cq->cqn, cqe_cnt, request.lkey, 0);
 	if (!err)
-		swap(cq->user_ring, ring);
-	mthca_ring_key_unhold(ring);
+		swap(cq->user_key, other);
+	mthca_queue_key_put(other);
 	return err;
 }
 
-static int mthca_resize_kernel_cq(struct mthca_dev *dev, struct mthca_cq *cq,
-				  u32 slots)
+/* Whichever ring the CQ does not use in the end is left in @other. */
+static int mthca_cq_move(struct mthca_dev *dev, struct mthca_cq *cq, struct mthca_cq_buf *other)
 {
-	struct mthca_cq_ring spare = { .mask = slots - 1 };
-	int err = mthca_ring_create_entries(dev, &spare.ring, slots);
+	u32 cqe_cnt = other->mask + 1, lkey = other->qbuf.lkey;
+	int err;
+
+	spin_lock_irq(&cq->lock);
+	cq->resize_buf = other;
+	spin_unlock_irq(&cq->lock);
+
+	err = mthca_cmd_resize_cq(dev, cq->cqn, cqe_cnt, lkey, 0);
+
+	spin_lock_irq(&cq->lock);
+	/* A poll may have switched already. */
+	if (!err && cq->resize_buf)
+		mthca_cq_switch_to_resize_buf(cq);
+	cq->resize_buf = NULL;
+	spin_unlock_irq(&cq->lock);
+	return err;
+}
+
+static int mthca_resize_kernel_cq(struct mthca_dev *dev, struct mthca_cq *cq, u32 cqe_cnt)
+{
+	struct mthca_cq_buf other = { .mask = cqe_cnt - 1 };
+	int err = mthca_queue_buf_alloc_entries(dev, &other.qbuf, cqe_cnt);
 
 	if (err)
 		return err;
-
-	spin_lock_irq(&cq->lock);
-	cq->successor = &spare;
-	spin_unlock_irq(&cq->lock);
-
-	err = mthca_cq_switch_rings(dev, cq, slots, spare.ring.mkey.key, 0);
-
-	/* Unless a poll has moved in already; either way the spare is unused. */
-	spin_lock_irq(&cq->lock);
-	if (!err && cq->successor)
-		mthca_cq_move_in(cq);
-	cq->successor = NULL;
-	spin_unlock_irq(&cq->lock);
-
-	mthca_ring_destroy(dev, &spare.ring);
+	err = mthca_queue_buf_install(dev, &other.qbuf);
+	if (!err) {
+		err = mthca_cq_move(dev, cq, &other);
+		mthca_queue_buf_uninstall(dev, &other.qbuf);
+	}
+	mthca_queue_buf_free(dev, &other.qbuf);
 	return err;
 }
 
+/**
+ * mthca_resize_cq() - give a CQ another ring, and keep the completions that
+ *	wait
+ * @ibcq: the CQ
+ * @capacity: how many completions it must hold
+ * @udata: the driver data of a process, or NULL for the kernel
+ *
+ * The CQ may be polled meanwhile.
+ *
+ * Return: 0, or a negative error if the CQ is unchanged.
+ */
 int mthca_resize_cq(struct ib_cq *ibcq, int capacity, struct ib_udata *udata)
 {
 	struct mthca_dev *dev = to_mthca(ibcq->device);
 	struct mthca_cq *cq = to_mthca_cq(ibcq);
-	int slots = mthca_cq_slots(dev, capacity);
+	int cqe_cnt = mthca_cqe_cnt(dev, capacity);
 	int err;
 
-	if (slots < 0)
-		return slots;
+	if (cqe_cnt < 0)
+		return cqe_cnt;
 
-	guard(mutex)(&cq->resizing);
-	if (slots == ibcq->cqe + 1)
+	guard(mutex)(&cq->resize_lock);
+	if (cqe_cnt == ibcq->cqe + 1)
 		return 0;
-	err = udata ? mthca_resize_user_cq(dev, cq, slots, udata) :
-		      mthca_resize_kernel_cq(dev, cq, slots);
+	if (udata)
+		err = mthca_resize_user_cq(dev, cq, cqe_cnt, udata);
+	else
+		err = mthca_resize_kernel_cq(dev, cq, cqe_cnt);
 	if (!err)
-		ibcq->cqe = slots - 1;
+		ibcq->cqe = cqe_cnt - 1;
 	return err;
 }

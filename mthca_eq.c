@@ -1,217 +1,328 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-/*
- * Event queues: their sizes, their lifetime, and which CQ uses which.
+/**
+ * DOC: Event queues
  *
- * The three basic EQs are all that a card needs. The first has room for an
- * event of every CQ, so further completion EQs can be small: a CQ that finds
- * its vector's EQ full takes another.
+ * An event queue (EQ) is a ring in host memory. The chip writes an entry to it
+ * when an armed CQ gets a completion, when a QP or a port changes, or when a
+ * command ends. If the EQ is armed, the chip then interrupts. event/ has the
+ * interrupt handlers; this file has the EQs' sizes and their lifetime, and
+ * decides which CQ uses which.
+ *
+ * Every card has three EQs, as under the stock driver: for completions, for
+ * asynchronous events and for commands. Each further CPU gets another one for
+ * completions, once device/proof.c has seen that work. The first EQ has room for
+ * an event of every CQ, so the further ones can be small: a CQ whose EQ is
+ * taken by too many others moves on to the next.
  */
 
-#include "dev.h"
+#include "cmd.h"
+#include "eq.h"
+#include "hw/query.h"
+#include "mem/doorbell.h"
+#include "mem/resources.h"
 
-#define MTHCA_COMMAND_SLOTS	256
-#define MTHCA_FURTHER_SLOTS	4096
-
-static u32 mthca_objects(struct mthca_dev *dev, enum mthca_area_id id)
-{
-	return mthca_area(dev, id)->count - mthca_area(dev, id)->reserved;
-}
-
-static u32 mthca_eq_slots(struct mthca_dev *dev, unsigned int index)
-{
-	u32 events = mthca_objects(dev, MTHCA_AREA_CQ);
-
-	if (index == MTHCA_EQ_COMMAND)
-		return MTHCA_COMMAND_SLOTS;
-	if (index >= MTHCA_BASIC_EQS)
-		return MTHCA_FURTHER_SLOTS;
-	/* Every QP can fail at once, and one on an SRQ reports that twice. */
-	if (index == MTHCA_EQ_ASYNC)
-		events = 2 * mthca_objects(dev, MTHCA_AREA_QP) +
-			 mthca_objects(dev, MTHCA_AREA_SRQ);
-	return min_t(u32, roundup_pow_of_two(events + MTHCA_EQ_BATCH + 1),
-		     MTHCA_EQ_MAX_SLOTS);
-}
+#define MTHCA_COMMAND_EQ_ENTRIES	256
+#define MTHCA_FURTHER_EQ_ENTRIES	4096
 
 static unsigned int mthca_eq_index(const struct mthca_eq *eq)
 {
-	return eq - eq->dev->events.eqs;
+	return eq - eq->dev->eq_table->eqs;
 }
 
-/* The types of event that MAP_EQ sends to @eq. Completions follow their CQ. */
-static u64 mthca_eq_types(const struct mthca_eq *eq)
+static u32 mthca_max_objects(struct mthca_dev *dev, enum mthca_table_id id)
 {
-	if (mthca_eq_index(eq) == MTHCA_EQ_COMMAND)
-		return MTHCA_EVENTS_COMMAND;
-	if (mthca_eq_index(eq) != MTHCA_EQ_ASYNC)
-		return 0;
-	return MTHCA_EVENTS_ASYNC |
-	       (eq->dev->limits.flags & MTHCA_CAN_SRQ ? MTHCA_EVENTS_SRQ : 0);
+	return mthca_table(dev, id)->count - mthca_table(dev, id)->reserved;
 }
 
-static int mthca_eq_map(struct mthca_eq *eq)
+static u32 mthca_eq_entries(struct mthca_dev *dev, unsigned int index)
 {
-	if (!mthca_eq_types(eq))
-		return 0;
-	return mthca_run(eq->dev, MAP_EQ, .modifier = eq->number,
-			 .value = mthca_eq_types(eq));
+	u32 events;
+
+	switch (index) {
+	case MTHCA_EQ_COMPLETION:
+		events = mthca_max_objects(dev, MTHCA_TABLE_CQ);
+		break;
+	case MTHCA_EQ_ASYNC:
+		/* All QPs can fail at once, and one on an SRQ reports that twice. */
+		events = 2 * mthca_max_objects(dev, MTHCA_TABLE_QP) +
+			 mthca_max_objects(dev, MTHCA_TABLE_SRQ);
+		break;
+	case MTHCA_EQ_COMMAND:
+		return MTHCA_COMMAND_EQ_ENTRIES;
+	default:
+		return MTHCA_FURTHER_EQ_ENTRIES;
+	}
+	/* Handled events keep their entries until the chip is told of them. */
+	return min_t(u32, roundup_pow_of_two(events + MTHCA_EQ_BATCH + 1), MTHCA_EQ_MAX_ENTRIES);
 }
 
-/* Whether firmware takes this is unknown, and HW2SW_EQ follows anyway. */
-static void mthca_eq_unmap(struct mthca_eq *eq)
-{
-	if (mthca_eq_types(eq))
-		mthca_run(eq->dev, MAP_EQ, .value = mthca_eq_types(eq),
-			  .modifier = eq->number | MTHCA_MAP_EQ_UNMAP,
-			  .may_be_refused = true);
-}
-
-static int mthca_eq_activate(struct mthca_eq *eq)
+/* Completions need no mapping: they go to the EQ that their CQ's context names. */
+static int mthca_eq_map_events(struct mthca_eq *eq, bool map)
 {
 	struct mthca_dev *dev = eq->dev;
-	u32 size = FIELD_PREP(MTHCA_EQC_LOG_SIZE, ilog2(eq->mask + 1));
-	u32 armed = dev->memfree ? MTHCA_EQC_MEMFREE_ARMED :
-				   MTHCA_EQC_TAVOR_ARMED;
-	u8 interrupt = dev->events.msix ? MTHCA_EQC_MESSAGE | mthca_eq_index(eq) :
-					  dev->adapter.inta_pin;
-	struct mthca_hw_eq_context context = {
+	u64 types = MTHCA_EVENTS_ASYNC;
+
+	if (mthca_eq_index(eq) == MTHCA_EQ_COMMAND)
+		types = MTHCA_EVENTS_COMMAND;
+	else if (mthca_eq_index(eq) != MTHCA_EQ_ASYNC)
+		return 0;
+	else if (dev->limits.flags & MTHCA_CAN_SRQ)
+		types |= MTHCA_EVENTS_SRQ;
+	return mthca_cmd_map_eq(dev, eq->eqn, types, map);
+}
+
+/* The EQ starts out armed. */
+static int mthca_eq_sw2hw(struct mthca_eq *eq)
+{
+	struct mthca_dev *dev = eq->dev;
+	u32 log_size = FIELD_PREP(MTHCA_EQC_LOG_SIZE, ilog2(eq->mask + 1));
+	u32 armed = dev->memfree ? MTHCA_EQC_MEMFREE_ARMED : MTHCA_EQC_TAVOR_ARMED;
+	u8 interrupt = dev->eq_table->msix ? MTHCA_EQC_MESSAGE | mthca_eq_index(eq) :
+					     dev->adapter.inta_pin;
+	struct mthca_hw_eq_context eqc = {
 		.flags = cpu_to_be32(MTHCA_EQC_CHIP_OWNED | MTHCA_EQC_TRANSLATE |
 				     FIELD_PREP(MTHCA_EQC_STATE, armed)),
 		.interrupt = cpu_to_be32(interrupt),
-		.lkey = cpu_to_be32(eq->ring.mkey.key),
+		.lkey = cpu_to_be32(eq->qbuf.lkey),
 	};
 
 	if (dev->memfree) {
-		context.size_uar = cpu_to_be32(size);
-		context.memfree_pd = cpu_to_be32(dev->pd);
+		eqc.size_uar = cpu_to_be32(log_size);
+		eqc.memfree_pdn = cpu_to_be32(eq->qbuf.pdn);
 	} else {
-		context.size_uar = cpu_to_be32(size | dev->uar.index);
-		context.tavor_pd = cpu_to_be32(dev->pd);
+		eqc.size_uar = cpu_to_be32(log_size | dev->uar->index);
+		eqc.tavor_pdn = cpu_to_be32(eq->qbuf.pdn);
 	}
-	return mthca_run(dev, SW2HW_EQ, .modifier = eq->number, MTHCA_IN(&context));
+	return mthca_cmd_sw2hw_eq(dev, eq->eqn, &eqc);
 }
 
-static void mthca_eq_deactivate(struct mthca_eq *eq)
+static int mthca_eq_alloc(struct mthca_dev *dev, struct mthca_eq *eq)
 {
-	mthca_release(eq->dev, HW2SW_EQ, .modifier = eq->number,
-		      .out_size = sizeof(struct mthca_hw_eq_context));
-}
-
-/* Makes an armed EQ for vector @index. */
-int mthca_eq_create(struct mthca_dev *dev, unsigned int index)
-{
-	struct mthca_eq *eq = &dev->events.eqs[index];
-	int err;
-
 	eq->dev = dev;
-	eq->number = dev->limits.eq.reserved + index;
-	eq->mask = mthca_eq_slots(dev, index) - 1;
-	eq->stuck_at = ULONG_MAX;
-	atomic_set(&eq->room, eq->mask - MTHCA_EQ_BATCH);
+	eq->eqn = dev->limits.eq.reserved + mthca_eq_index(eq);
+	eq->mask = mthca_eq_entries(dev, mthca_eq_index(eq)) - 1;
+	eq->last_seen_index = ULONG_MAX;
+	atomic_set(&eq->cq_room, eq->mask - MTHCA_EQ_BATCH);
+	return mthca_queue_buf_alloc_entries(dev, &eq->qbuf, eq->mask + 1);
+}
 
-	err = mthca_ring_create_entries(dev, &eq->ring, eq->mask + 1);
+static int mthca_eq_install(struct mthca_eq *eq)
+{
+	int err = mthca_queue_buf_install(eq->dev, &eq->qbuf);
+
 	if (err)
 		return err;
-	err = mthca_eq_activate(eq);
+	err = mthca_eq_sw2hw(eq);
 	if (err)
-		mthca_ring_destroy(dev, &eq->ring);
+		mthca_queue_buf_uninstall(eq->dev, &eq->qbuf);
 	return err;
 }
 
-/* Starts a stopped EQ anew, empty. */
+static void mthca_eq_uninstall(struct mthca_eq *eq)
+{
+	mthca_cmd_hw2sw_eq(eq->dev, eq->eqn);
+	mthca_queue_buf_uninstall(eq->dev, &eq->qbuf);
+}
+
+/**
+ * mthca_eq_create() - make an armed EQ
+ * @dev: the device
+ * @index: its place in the table, which is also its MSI-X vector
+ *
+ * mthca_eqs_destroy() destroys it along with the others.
+ *
+ * Return: 0 or a negative error.
+ */
+int mthca_eq_create(struct mthca_dev *dev, unsigned int index)
+{
+	struct mthca_eq *eq = &dev->eq_table->eqs[index];
+	int err = mthca_eq_alloc(dev, eq);
+
+	if (err)
+		return err;
+	err = mthca_eq_install(eq);
+	if (err)
+		mthca_queue_buf_free(dev, &eq->qbuf);
+	return err;
+}
+
+/**
+ * mthca_eq_reinstall() - take an EQ back from the chip, and start it again
+ *	empty
+ * @eq: the EQ, which handlers are leaving alone
+ *
+ * Return: 0 or a negative error.
+ */
 int mthca_eq_reinstall(struct mthca_eq *eq)
 {
-	mthca_eq_unmap(eq);
-	mthca_eq_deactivate(eq);
-	mthca_ring_clear_entries(&eq->ring, eq->mask + 1);
-	/* The difference of the two counts the completion events. */
-	eq->other_events -= eq->consumer;
-	eq->consumer = 0;
-	return mthca_eq_activate(eq) ?: mthca_eq_map(eq);
+	int err;
+
+	mthca_eq_map_events(eq, false);
+	mthca_cmd_hw2sw_eq(eq->dev, eq->eqn);
+
+	mthca_queue_buf_clear_entries(&eq->qbuf);
+	/* Keeps the difference of the two, for mthca_eq_completion_events(). */
+	eq->other_events -= eq->cons_index;
+	eq->cons_index = 0;
+
+	err = mthca_eq_sw2hw(eq);
+	if (err)
+		return err;
+	return mthca_eq_map_events(eq, true);
 }
 
-/* Derived, so that the interrupt handler need not count them. */
-unsigned long mthca_completion_events(const struct mthca_events *events)
+/**
+ * mthca_eqs_create() - make the three basic EQs, and send each its events
+ * @dev: the device
+ * @msix: whether they will interrupt by MSI-X
+ * @vectors: how many interrupts the card has been given
+ *
+ * Return: 0 or a negative error.
+ */
+int mthca_eqs_create(struct mthca_dev *dev, bool msix, unsigned int vectors)
 {
-	unsigned long total = 0;
-
-	for (unsigned int i = 0; i < events->count; i++)
-		total += READ_ONCE(events->eqs[i].consumer) -
-			 READ_ONCE(events->eqs[i].other_events);
-	return total;
-}
-
-/* Also takes EQs that were made only in part, or destroyed already. */
-void mthca_eqs_destroy(struct mthca_dev *dev)
-{
-	struct mthca_events *events = &dev->events;
-	unsigned int made = 0;
-
-	if (!events->eqs)
-		return;
-	atomic_long_add(mthca_completion_events(events),
-			&dev->card->counters[MTHCA_COUNT_COMPLETION_EVENTS]);
-
-	while (made < events->capacity && events->eqs[made].ring.buf.block_count)
-		mthca_eq_unmap(&events->eqs[made++]);
-	for (unsigned int i = 0; i < made; i++) {
-		mthca_eq_deactivate(&events->eqs[i]);
-		mthca_ring_destroy(dev, &events->eqs[i].ring);
-	}
-	kfree(events->eqs);
-	events->eqs = NULL;
-}
-
-/* Makes the three basic EQs, and sends each its events. */
-int mthca_eqs_create(struct mthca_dev *dev)
-{
-	struct mthca_events *events = &dev->events;
+	struct mthca_eq_table *table = dev->eq_table;
 	int err = 0;
 
-	events->eqs = kcalloc(events->capacity, sizeof(*events->eqs), GFP_KERNEL);
-	if (!events->eqs)
+	table->msix = msix;
+	table->capacity = max_t(unsigned int, vectors, MTHCA_BASIC_EQS);
+	table->count = MTHCA_BASIC_EQS;
+	table->eqs = kcalloc(table->capacity, sizeof(*table->eqs), GFP_KERNEL);
+	if (!table->eqs)
 		return -ENOMEM;
-	events->async = &events->eqs[MTHCA_EQ_ASYNC];
-	events->count = MTHCA_BASIC_EQS;
 
 	for (unsigned int i = 0; !err && i < MTHCA_BASIC_EQS; i++)
 		err = mthca_eq_create(dev, i);
 	for (unsigned int i = 0; !err && i < MTHCA_BASIC_EQS; i++)
-		err = mthca_eq_map(&events->eqs[i]);
+		err = mthca_eq_map_events(&table->eqs[i], true);
 	if (err)
 		mthca_eqs_destroy(dev);
 	return err;
 }
 
-/* The EQ of @vector or, if that is full, the next that has room for a CQ */
-struct mthca_eq *mthca_eq_get(struct mthca_dev *dev, unsigned int vector)
+/**
+ * mthca_eqs_destroy() - destroy all EQs that there are, once they have no
+ *	handlers
+ * @dev: the device
+ */
+void mthca_eqs_destroy(struct mthca_dev *dev)
 {
-	unsigned int vectors = mthca_comp_vectors(&dev->events);
+	struct mthca_eq_table *table = dev->eq_table;
+	unsigned int made = 0;
 
-	for (vector %= vectors; vector && vector < vectors; vector++) {
-		struct mthca_eq *eq = &dev->events.eqs[mthca_comp_eq_index(vector)];
+	if (!table->eqs)
+		return;
+	atomic_long_add(mthca_eq_completion_events(dev),
+			&dev->card->counters[MTHCA_COUNT_COMPLETION_EVENTS]);
 
-		if (atomic_dec_if_positive(&eq->room) >= 0)
-			return eq;
+	while (made < table->capacity && table->eqs[made].qbuf.buf.block_count)
+		mthca_eq_map_events(&table->eqs[made++], false);
+	for (unsigned int i = 0; i < made; i++) {
+		mthca_eq_uninstall(&table->eqs[i]);
+		mthca_queue_buf_free(dev, &table->eqs[i].qbuf);
 	}
-	return &dev->events.eqs[MTHCA_EQ_COMPLETION];
+	kfree(table->eqs);
+	table->eqs = NULL;
 }
 
+/**
+ * mthca_eq_completion_events() - count the completion events of the present EQs
+ * @dev: the device
+ *
+ * They are all events but the others, so the interrupt handler need not count
+ * them.
+ *
+ * Return: the count.
+ */
+unsigned long mthca_eq_completion_events(struct mthca_dev *dev)
+{
+	const struct mthca_eq_table *table = dev->eq_table;
+	unsigned long total = 0;
+
+	for (unsigned int i = 0; i < table->count; i++)
+		total += READ_ONCE(table->eqs[i].cons_index) -
+			 READ_ONCE(table->eqs[i].other_events);
+	return total;
+}
+
+/**
+ * mthca_eq_get() - choose the EQ for a new CQ
+ * @dev: the device
+ * @vector: the completion vector that the consumer has asked for
+ *
+ * Return: that vector's EQ or, if it has no room for another CQ, the next that
+ * has.
+ */
+struct mthca_eq *mthca_eq_get(struct mthca_dev *dev, unsigned int vector)
+{
+	const struct mthca_eq_table *table = dev->eq_table;
+	unsigned int vectors = mthca_comp_vectors(table);
+
+	for (vector %= vectors; vector && vector < vectors; vector++)
+		if (atomic_dec_if_positive(&mthca_comp_eq(table, vector)->cq_room) >= 0)
+			return mthca_comp_eq(table, vector);
+	return mthca_comp_eq(table, 0);
+}
+
+/**
+ * mthca_eq_put() - undo mthca_eq_get()
+ * @eq: the EQ
+ */
 void mthca_eq_put(struct mthca_eq *eq)
 {
 	if (mthca_eq_index(eq) >= MTHCA_BASIC_EQS)
-		atomic_inc(&eq->room);
+		atomic_inc(&eq->cq_room);
 }
 
-/*
- * Waits for handlers that may have found an object before its withdrawal. That
- * means all of them: which EQ the chip picks for an error is partly a guess.
+/**
+ * mthca_eq_sync_handlers() - wait until no handler can still be using an object
+ * @dev: the device
+ *
+ * The caller has removed that object from its registry. This waits for the
+ * handlers of all EQs, since it is not certain which EQ the chip picks for an
+ * error.
  */
-void mthca_events_sync(struct mthca_dev *dev)
+void mthca_eq_sync_handlers(struct mthca_dev *dev)
 {
-	struct mthca_events *events = &dev->events;
+	struct mthca_eq_table *table = dev->eq_table;
 
-	guard(mutex)(&events->lock);
-	for (unsigned int i = 0; i < events->handlers; i++)
-		synchronize_irq(events->eqs[i].irq);
+	guard(mutex)(&table->lock);
+	for (unsigned int i = 0; i < table->connected; i++)
+		synchronize_irq(table->eqs[i].irq);
+}
+
+/**
+ * mthca_eq_set_consumers() - say whether there may be CQs and QPs to deliver
+ *	events to
+ * @dev: the device
+ * @has_consumers: true before the device is registered, false after it has gone
+ */
+void mthca_eq_set_consumers(struct mthca_dev *dev, bool has_consumers)
+{
+	guard(mutex)(&dev->eq_table->lock);
+	dev->eq_table->has_consumers = has_consumers;
+}
+
+/**
+ * mthca_eq_table_init() - make the table, still without EQs
+ * @dev: the device
+ *
+ * Return: 0 or a negative error.
+ */
+int mthca_eq_table_init(struct mthca_dev *dev)
+{
+	dev->eq_table = kzalloc(sizeof(*dev->eq_table), GFP_KERNEL);
+	if (!dev->eq_table)
+		return -ENOMEM;
+	mutex_init(&dev->eq_table->lock);
+	return 0;
+}
+
+/**
+ * mthca_eq_table_cleanup() - free the table
+ * @dev: the device
+ */
+void mthca_eq_table_cleanup(struct mthca_dev *dev)
+{
+	kfree(dev->eq_table);
 }

@@ -1,11 +1,24 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-/* The module, and the PCI driver: every callback starts or stops a card. */
+/**
+ * DOC: The module
+ *
+ * ib_mthca drives the InfiniHost InfiniBand cards of Mellanox. This file is its PCI
+ * driver, and each callback here either starts or stops a card.
+ *
+ * The rest lies in layers, and each file calls only those after it in Kbuild's list:
+ * device/, event/, the QPs, CQs and regions, verbs/, datapath/, the EQs, fw/, mem/,
+ * the commands, and base/. Documentation/design/README.md says where to start.
+ */
 
 #define pr_fmt(format) KBUILD_MODNAME ": " format
 
 #include <linux/module.h>
 
-#include "devlink.h"
+#include "base/params.h"
+#include "base/pci.h"
+#include "device/card.h"
+#include "device/devlink.h"
+#include "verbs/trap.h"
 
 MODULE_DESCRIPTION("Mellanox InfiniHost InfiniBand driver");
 MODULE_LICENSE("Dual BSD/GPL");
@@ -97,7 +110,7 @@ static void mthca_stop(struct pci_dev *pdev)
 
 static void mthca_resume(struct pci_dev *pdev)
 {
-	/* Restoring has used the saved state up, and there may be a next time. */
+	/* The PCI core can restore a saved state only once, so we save it again. */
 	pci_save_state(pdev);
 	mthca_card_resume(pci_get_drvdata(pdev));
 }
@@ -116,7 +129,7 @@ static int mthca_pm_resume(struct device *device)
 
 static DEFINE_SIMPLE_DEV_PM_OPS(mthca_pm, mthca_pm_suspend, mthca_pm_resume);
 
-/* Even a non-fatal error has lost a transaction: a doorbell, for all we know. */
+/* Even an error that is not fatal has lost a transaction, which may have been a doorbell. */
 static pci_ers_result_t mthca_error_detected(struct pci_dev *pdev,
 					     pci_channel_state_t state)
 {

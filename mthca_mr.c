@@ -1,68 +1,160 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-/* Memory regions: the kernel's untranslated ones, and those of processes. */
+/**
+ * DOC: Memory regions
+ *
+ * The chip reaches host memory only through a key, which stands for a region. The
+ * kernel's regions cover all bus addresses, untranslated. A process's region is
+ * a range of its address space, whose pages we pin and list in the translation
+ * table. mem/ has the two tables, and the regions for fast registration.
+ */
 
 #include <linux/swiotlb.h>
 
+#include "base/fatal.h"
+#include "base/params.h"
 #include "compat.h"
-#include "fast_reg.h"
+#include "mem/fast_mr.h"
+#include "mr.h"
+#include "verbs/pd.h"
+#include "verbs/queue_key.h"
 
-static struct ib_mr *mthca_mr_activate(struct ib_pd *pd, struct mthca_mr *mr,
-				       struct mthca_region *region)
+static u64 mthca_region_pages(const struct mthca_region *region)
 {
-	int err;
+	u64 mask = BIT_ULL(region->page_shift) - 1;
 
-	region->pd = mthca_pd_number(pd);
-	err = mthca_mkey_create(to_mthca(pd->device), &mr->mkey, region);
-	if (err)
-		return ERR_PTR(err);
-	mr->pd = region->pd;
-	mr->ib.device = pd->device;
-	mr->ib.pd = pd;
-	mr->ib.type = mr->umem ? IB_MR_TYPE_USER : IB_MR_TYPE_DMA;
-	mr->ib.lkey = mr->mkey.key;
-	mr->ib.rkey = mr->mkey.key;
-	return &mr->ib;
+	return ((region->start & mask) + region->length + mask) >> region->page_shift;
 }
 
-struct ib_mr *mthca_get_dma_mr(struct ib_pd *pd, int access)
+/*
+ * This walks the pages itself. rdma_umem_for_each_dma_block() takes a call for each
+ * page, which makes registering scattered pages 8 percent dearer (bench: regions).
+ */
+static int mthca_mr_write_pages(struct mthca_dev *dev, struct ib_umem *umem,
+				const struct mthca_region *region)
 {
-	struct mthca_region region = { .length = U64_MAX, .access = access };
-	struct mthca_mr *mr = kzalloc(sizeof(*mr), GFP_KERNEL);
-	struct ib_mr *ibmr;
-
-	if (!mr)
-		return ERR_PTR(-ENOMEM);
-	ibmr = mthca_mr_activate(pd, mr, &region);
-	if (IS_ERR(ibmr))
-		kfree(mr);
-	return ibmr;
-}
-
-/* Writes the address of each page of the region, however large those are. */
-static int mthca_mr_translate(struct mthca_dev *dev, struct mthca_mr *mr,
-			      const struct mthca_region *region)
-{
-	struct sg_table *table = &mr->umem->sgt_append.sgt;
-	u64 size = BIT_ULL(region->page_shift);
-	u64 left = ((region->start & (size - 1)) + region->length + size - 1) >>
-		   region->page_shift;
+	u64 page_size = BIT_ULL(region->page_shift), left = mthca_region_pages(region);
 	struct mthca_mtt_writer writer;
 	struct scatterlist *sg;
 	int i, err;
 
-	err = mthca_mtt_begin(dev, &mr->mkey.mtt, left, region->user, &writer);
+	err = mthca_mtt_begin(dev, &region->mtt, left, &writer);
 	if (err)
 		return err;
 
-	for_each_sgtable_dma_sg(table, sg, i) {
+	for_each_sgtable_dma_sg(&umem->sgt_append.sgt, sg, i) {
 		u64 page = sg_dma_address(sg), end = page + sg_dma_len(sg);
 
-		/* A later piece that starts within a page continues that page. */
-		page = i ? ALIGN(page, size) : ALIGN_DOWN(page, size);
-		for (; page < end && left; page += size, left--)
+		/* If a later piece starts within a large page, that page is written already. */
+		page = i ? ALIGN(page, page_size) : ALIGN_DOWN(page, page_size);
+		for (; page < end && left; page += page_size, left--)
 			mthca_mtt_add(&writer, page);
 	}
-	return mthca_mtt_end(&mr->mkey.mtt, &writer);
+	return mthca_mtt_end(&writer);
+}
+
+static int mthca_mr_alloc(struct mthca_dev *dev, struct mthca_mr *mr, struct mthca_region *region,
+			  struct ib_udata *udata)
+{
+	int err;
+
+	if (mr->umem) {
+		err = mthca_mtt_alloc(dev, &mr->mtt, mthca_region_pages(region), udata);
+		if (err)
+			return err;
+		region->mtt = mr->mtt;
+	}
+	err = mthca_key_alloc(dev, udata, &mr->ib.lkey);
+	if (err)
+		goto free_mtt;
+
+	/* Only a region that starts at address 0 can hold a queue. */
+	if (udata && !region->start) {
+		mr->queue_key = mthca_queue_key_create(mthca_udata_context(udata), mr->ib.lkey,
+						       region);
+		if (!mr->queue_key) {
+			err = -ENOMEM;
+			goto free_key;
+		}
+	}
+	return 0;
+
+free_key:
+	mthca_key_free(dev, mr->ib.lkey);
+free_mtt:
+	mthca_mtt_free(dev, &mr->mtt);
+	return err;
+}
+
+static void mthca_mr_free(struct mthca_dev *dev, struct mthca_mr *mr)
+{
+	if (mr->queue_key)
+		mthca_queue_key_deregister(mr->queue_key);
+	else
+		mthca_key_free(dev, mr->ib.lkey);
+	mthca_mtt_free(dev, &mr->mtt);
+}
+
+static int mthca_mr_install(struct mthca_dev *dev, struct mthca_mr *mr,
+			    const struct mthca_region *region)
+{
+	if (mr->umem) {
+		int err = mthca_mr_write_pages(dev, mr->umem, region);
+
+		if (err)
+			return err;
+	}
+	return mthca_key_install(dev, mr->ib.lkey, region);
+}
+
+/* Without a @umem, the region is untranslated. */
+static struct ib_mr *mthca_mr_create(struct ib_pd *pd, struct mthca_region *region,
+				     struct ib_umem *umem, struct ib_udata *udata)
+{
+	struct mthca_mr *mr = kzalloc(sizeof(*mr), GFP_KERNEL);
+	struct mthca_dev *dev = to_mthca(pd->device);
+	int err;
+
+	if (!mr)
+		return ERR_PTR(-ENOMEM);
+	region->pdn = mthca_pdn(pd);
+	mr->pdn = region->pdn;
+	mr->umem = umem;
+
+	err = mthca_mr_alloc(dev, mr, region, udata);
+	if (err)
+		goto free_memory;
+	err = mthca_mr_install(dev, mr, region);
+	if (err)
+		goto free_entries;
+
+	/* mthca_dereg_mr() goes by the type, which not every caller sets. */
+	mr->ib.type = umem ? IB_MR_TYPE_USER : IB_MR_TYPE_DMA;
+	mr->ib.device = pd->device;
+	mr->ib.pd = pd;
+	mr->ib.rkey = mr->ib.lkey;
+	if (umem)
+		mr->ib.page_size = BIT(region->page_shift);
+	return &mr->ib;
+
+free_entries:
+	mthca_mr_free(dev, mr);
+free_memory:
+	kfree(mr);
+	return ERR_PTR(err);
+}
+
+/**
+ * mthca_get_dma_mr() - make a region of all bus addresses
+ * @pd: the protection domain
+ * @access: what its key allows
+ *
+ * Return: the region, or an error pointer.
+ */
+struct ib_mr *mthca_get_dma_mr(struct ib_pd *pd, int access)
+{
+	struct mthca_region region = { .length = U64_MAX, .access = access };
+
+	return mthca_mr_create(pd, &region, NULL, NULL);
 }
 
 static u8 mthca_mr_page_shift(struct mthca_dev *dev, struct ib_umem *umem, u64 iova)
@@ -70,71 +162,65 @@ static u8 mthca_mr_page_shift(struct mthca_dev *dev, struct ib_umem *umem, u64 i
 	if (!dev->proved.large_pages || !READ_ONCE(mthca_params.large_pages) ||
 	    umem->length < MTHCA_LARGE_PAGE)
 		return PAGE_SHIFT;
-	/* Large pages take at least two small ones in every piece but the outer ones. */
+
+	/* This spares a walk through scattered pages, whose pieces are too small to fit. */
 	if (ib_umem_num_pages(umem) < 2 * (umem->sgt_append.sgt.nents - 1UL))
 		return PAGE_SHIFT;
-	return __ffs(ib_umem_find_best_pgsz(umem, MTHCA_LARGE_PAGE | PAGE_SIZE, iova) ?:
-		     PAGE_SIZE);
+	return __ffs(ib_umem_find_best_pgsz(umem, MTHCA_LARGE_PAGE | PAGE_SIZE, iova) ?: PAGE_SIZE);
 }
 
-static struct ib_mr *mthca_mr_register(struct ib_pd *pd, struct mthca_mr *mr,
-				       struct mthca_region *region)
-{
-	int err;
-
-	region->page_shift = mthca_mr_page_shift(to_mthca(pd->device), mr->umem,
-						 region->start);
-	mr->ib.page_size = BIT(region->page_shift);
-	err = mthca_mr_translate(to_mthca(pd->device), mr, region);
-	return err ? ERR_PTR(err) : mthca_mr_activate(pd, mr, region);
-}
-
-/* The driver data holds only a hint that means nothing on today's hosts. */
-struct ib_mr *mthca_reg_user_mr(struct ib_pd *pd, u64 start, u64 length,
-				u64 iova, int access, struct ib_udata *udata)
+/**
+ * mthca_reg_user_mr() - pin a range of a process's memory, and make it a region
+ * @pd: the protection domain
+ * @start: where the range starts in the process
+ * @length: in bytes
+ * @iova: the address that requests will give for its start
+ * @access: what its key allows
+ * @udata: has only a hint that means nothing on today's hosts
+ *
+ * Return: the region, or an error pointer.
+ */
+struct ib_mr *mthca_reg_user_mr(struct ib_pd *pd, u64 start, u64 length, u64 iova, int access,
+				struct ib_udata *udata)
 {
 	struct mthca_region region = {
 		.start = access & IB_ZERO_BASED ? 0 : iova,
 		.length = length,
 		.access = access,
-		.user = udata,
 	};
 	struct mthca_dev *dev = to_mthca(pd->device);
+	struct ib_umem *umem;
 	struct ib_mr *ibmr;
-	struct mthca_mr *mr;
 
-	if (length > SIZE_MAX || start > ULONG_MAX ||
-	    (length && iova + (length - 1) < iova))
+	if (length > SIZE_MAX || start > ULONG_MAX || (length && iova + (length - 1) < iova))
 		return ERR_PTR(mthca_refuse(dev, -EINVAL, "a region exceeds the address space"));
 	if (offset_in_page(start ^ region.start))
 		return ERR_PTR(mthca_refuse(dev, -EINVAL, "a region and its I/O address, which is 0 if it is zero-based, must start at the same offset in a page"));
 	if (is_swiotlb_force_bounce(&dev->pdev->dev)) {
-		mthca_complain(dev, "Processes cannot share memory with the card through bounce buffers; boot without swiotlb=force\n");
+		mthca_warn_ratelimited(dev, "Processes cannot share memory with the card through bounce buffers; boot without swiotlb=force\n");
 		return ERR_PTR(-EOPNOTSUPP);
 	}
 
-	mr = kzalloc(sizeof(*mr), GFP_KERNEL);
-	if (!mr)
-		return ERR_PTR(-ENOMEM);
-	mr->umem = ib_umem_get_va(pd->device, start, length, access);
-	ibmr = IS_ERR(mr->umem) ? ERR_CAST(mr->umem) :
-				  mthca_mr_register(pd, mr, &region);
-	if (IS_ERR(ibmr)) {
-		if (!IS_ERR(mr->umem))
-			ib_umem_release(mr->umem);
-		kfree(mr);
-		return ibmr;
-	}
+	umem = ib_umem_get_va(pd->device, start, length, access);
+	if (IS_ERR(umem))
+		return ERR_CAST(umem);
+	region.page_shift = mthca_mr_page_shift(dev, umem, region.start);
 
-	/* Only a region that starts at 0 can hold a queue. */
-	if (udata && !region.start &&
-	    mthca_ring_key_create(mthca_udata_context(udata), mr, access)) {
-		mthca_dereg_mr(ibmr, udata);
-		return ERR_PTR(-ENOMEM);
-	}
+	ibmr = mthca_mr_create(pd, &region, umem, udata);
+	if (IS_ERR(ibmr))
+		ib_umem_release(umem);
 	return ibmr;
 }
 
+/**
+ * mthca_dereg_mr() - destroy a region of any kind
+ * @ibmr: the region
+ * @udata: the driver data of a process, or NULL for the kernel
+ *
+ * On return the chip no longer reaches its pages.
+ *
+ * Return: 0.
+ */
 int mthca_dereg_mr(struct ib_mr *ibmr, struct ib_udata *udata)
 {
 	struct mthca_dev *dev = to_mthca(ibmr->device);
@@ -144,12 +230,9 @@ int mthca_dereg_mr(struct ib_mr *ibmr, struct ib_udata *udata)
 		mthca_free_fast_mr(ibmr);
 		return 0;
 	}
-	mthca_key_withdraw(dev, mr->mkey.key);
-	if (mr->ring_key)
-		mthca_ring_key_deregister(mr->ring_key);
-	else
-		mthca_key_free(dev, mr->mkey.key);
-	mthca_mtt_free(dev, &mr->mkey.mtt);
+
+	mthca_key_uninstall(dev, ibmr->lkey);
+	mthca_mr_free(dev, mr);
 	ib_umem_release(mr->umem);
 	kfree(mr);
 	return 0;

@@ -1,91 +1,94 @@
 /* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
-/* The command channel to firmware. */
+/* One function for each firmware command. Those that return nothing cannot fail. */
+
 #ifndef MTHCA_CMD_H
 #define MTHCA_CMD_H
 
-#include <linux/completion.h>
-#include <linux/mutex.h>
-#include <linux/semaphore.h>
+#include <linux/types.h>
 
-#include "hw/commands.h"
-
+struct ib_mad;
 struct mthca_dev;
+struct mthca_hw_adapter;
+struct mthca_hw_block;
+struct mthca_hw_cq_context;
+struct mthca_hw_ddr;
+struct mthca_hw_eq_context;
+struct mthca_hw_firmware;
+struct mthca_hw_init_hca;
+struct mthca_hw_init_ib;
+struct mthca_hw_limits;
+struct mthca_hw_mgm;
+struct mthca_hw_mpt;
+struct mthca_hw_qp_context;
+struct mthca_hw_set_ib;
+struct mthca_hw_write_mtt;
+union ib_gid;
+union mthca_hw_srq_context;
 
-#define MTHCA_CMD_SLOTS		16
+/* Starting and stopping */
+int mthca_cmd_sys_en(struct mthca_dev *dev);
+void mthca_cmd_sys_dis(struct mthca_dev *dev);
+int mthca_cmd_enable_lam(struct mthca_dev *dev);
+int mthca_cmd_map_fa(struct mthca_dev *dev, const struct mthca_hw_block *blocks, u32 count);
+void mthca_cmd_unmap_fa(struct mthca_dev *dev);
+int mthca_cmd_run_fw(struct mthca_dev *dev);
+int mthca_cmd_query_fw(struct mthca_dev *dev, struct mthca_hw_firmware *reply);
+int mthca_cmd_query_ddr(struct mthca_dev *dev, struct mthca_hw_ddr *reply);
+int mthca_cmd_query_dev_lim(struct mthca_dev *dev, struct mthca_hw_limits *reply);
+int mthca_cmd_query_adapter(struct mthca_dev *dev, struct mthca_hw_adapter *reply);
+int mthca_cmd_init_hca(struct mthca_dev *dev, const struct mthca_hw_init_hca *setup);
+void mthca_cmd_close_hca(struct mthca_dev *dev);
+int mthca_cmd_nop(struct mthca_dev *dev, bool trial);
 
-/**
- * struct mthca_cmd - one firmware command and its outcome
- * @opcode: what to do
- * @variant: the opcode modifier
- * @modifier: the input modifier, usually an object's number
- * @value: immediate input, where there is no @in
- * @in: copied to the input mailbox
- * @in_size: its size
- * @out: filled from the output mailbox; NULL to discard that
- * @out_size: its size, or 0 if the command has no output mailbox
- * @may_be_refused: a refusal is nothing for the log
- * @trial: silence for a second ends it with -ETIMEDOUT, and is no failure of
- *	the chip. Only for a command without mailboxes.
- * @result: immediate output
- * @status: what firmware answered
- */
-struct mthca_cmd {
-	enum mthca_opcode opcode;
-	u8 variant;
-	u32 modifier;
-	u64 value;
-	const void *in;
-	size_t in_size;
-	void *out;
-	size_t out_size;
-	bool may_be_refused;
-	bool trial;
-	u64 result;
-	u8 status;
-};
+/* Context memory */
+int mthca_cmd_set_icm_size(struct mthca_dev *dev, u64 size, u64 *aux_pages);
+int mthca_cmd_map_icm_aux(struct mthca_dev *dev, const struct mthca_hw_block *blocks, u32 count);
+void mthca_cmd_unmap_icm_aux(struct mthca_dev *dev);
+int mthca_cmd_map_icm(struct mthca_dev *dev, const struct mthca_hw_block *blocks, u32 count);
+void mthca_cmd_unmap_icm(struct mthca_dev *dev, u64 icm_address, size_t size);
 
-/* A slot owns its mailboxes, so that no command allocates memory. */
-struct mthca_cmd_slot {
-	void *mailboxes;
-	dma_addr_t dma;
-	struct completion done;
-	u16 token;
-	bool awaited;
-	u8 status;
-	u64 result;
-};
+/* Keys */
+int mthca_cmd_sw2hw_mpt(struct mthca_dev *dev, u32 index, const struct mthca_hw_mpt *mpt);
+void mthca_cmd_hw2sw_mpt(struct mthca_dev *dev, u32 index);
+int mthca_cmd_write_mtt(struct mthca_dev *dev, const struct mthca_hw_write_mtt *batch, u32 count);
+void mthca_cmd_sync_tpt(struct mthca_dev *dev);
 
-struct mthca_cmd_channel {
-	struct semaphore free_slots;
-	struct mutex posting;		/* guards the command register */
-	spinlock_t lock;		/* guards @busy and slots' answers */
-	unsigned long busy;
-	unsigned int slot_count;
-	bool by_event;
-	void __iomem *doorbell_page;	/* set if commands go by doorbell */
-	struct mthca_cmd_slot slots[MTHCA_CMD_SLOTS];
-};
+/* EQs, CQs and SRQs */
+int mthca_cmd_sw2hw_eq(struct mthca_dev *dev, u32 eqn, const struct mthca_hw_eq_context *eqc);
+void mthca_cmd_hw2sw_eq(struct mthca_dev *dev, u32 eqn);
+int mthca_cmd_map_eq(struct mthca_dev *dev, u32 eqn, u64 types, bool map);
+int mthca_cmd_sw2hw_cq(struct mthca_dev *dev, u32 cqn, const struct mthca_hw_cq_context *cqc);
+int mthca_cmd_resize_cq(struct mthca_dev *dev, u32 cqn, u32 cqe_cnt, u32 lkey, u32 start);
+void mthca_cmd_hw2sw_cq(struct mthca_dev *dev, u32 cqn);
+int mthca_cmd_sw2hw_srq(struct mthca_dev *dev, u32 srqn, const union mthca_hw_srq_context *srqc);
+int mthca_cmd_arm_srq(struct mthca_dev *dev, u32 srqn, u32 limit);
+int mthca_cmd_query_srq(struct mthca_dev *dev, u32 srqn, union mthca_hw_srq_context *reply);
+void mthca_cmd_hw2sw_srq(struct mthca_dev *dev, u32 srqn);
 
-int mthca_cmd_up(struct mthca_dev *dev);
-void mthca_cmd_down(struct mthca_dev *dev);
-int mthca_cmd_widen(struct mthca_dev *dev);
-void mthca_cmd_use_events(struct mthca_dev *dev, bool by_event);
+/* QPs */
+int mthca_cmd_rst2init_qp(struct mthca_dev *dev, u32 qpn, const struct mthca_hw_qp_context *qpc);
+int mthca_cmd_init2init_qp(struct mthca_dev *dev, u32 qpn, const struct mthca_hw_qp_context *qpc);
+int mthca_cmd_init2rtr_qp(struct mthca_dev *dev, u32 qpn, const struct mthca_hw_qp_context *qpc);
+int mthca_cmd_rtr2rts_qp(struct mthca_dev *dev, u32 qpn, const struct mthca_hw_qp_context *qpc);
+int mthca_cmd_rts2rts_qp(struct mthca_dev *dev, u32 qpn, const struct mthca_hw_qp_context *qpc);
+int mthca_cmd_rts2sqd_qp(struct mthca_dev *dev, u32 qpn, const struct mthca_hw_qp_context *qpc,
+			 bool notify);
+int mthca_cmd_sqd2sqd_qp(struct mthca_dev *dev, u32 qpn, const struct mthca_hw_qp_context *qpc);
+int mthca_cmd_sqd2rts_qp(struct mthca_dev *dev, u32 qpn, const struct mthca_hw_qp_context *qpc);
+int mthca_cmd_sqerr2rts_qp(struct mthca_dev *dev, u32 qpn, const struct mthca_hw_qp_context *qpc);
+int mthca_cmd_2err_qp(struct mthca_dev *dev, u32 qpn, const struct mthca_hw_qp_context *qpc);
+void mthca_cmd_2rst_qp(struct mthca_dev *dev, u32 qpn);
+int mthca_cmd_query_qp(struct mthca_dev *dev, u32 qpn, struct mthca_hw_qp_context *reply);
+int mthca_cmd_conf_special_qp(struct mthca_dev *dev, u8 special, u32 first_qpn);
 
-int mthca_cmd_run(struct mthca_dev *dev, struct mthca_cmd *cmd);
-void mthca_cmd_release(struct mthca_dev *dev, struct mthca_cmd *cmd);
-bool mthca_cmd_answer(struct mthca_dev *dev, u16 token, u8 status, u64 result);
-void mthca_cmd_abort_all(struct mthca_dev *dev);
-
-/* For commands whose only outcome of interest is the error code */
-#define mthca_run(dev, name, ...)					\
-	mthca_cmd_run(dev, &(struct mthca_cmd){				\
-		.opcode = MTHCA_CMD_##name, __VA_ARGS__ })
-#define mthca_release(dev, name, ...)					\
-	mthca_cmd_release(dev, &(struct mthca_cmd){			\
-		.opcode = MTHCA_CMD_##name, __VA_ARGS__ })
-
-/* Initialisers for the mailboxes of a struct mthca_cmd */
-#define MTHCA_IN(pointer)	.in = (pointer), .in_size = sizeof(*(pointer))
-#define MTHCA_OUT(pointer)	.out = (pointer), .out_size = sizeof(*(pointer))
+/* Ports and multicast */
+int mthca_cmd_init_ib(struct mthca_dev *dev, u32 port_num, const struct mthca_hw_init_ib *setup);
+int mthca_cmd_set_ib(struct mthca_dev *dev, u32 port_num, const struct mthca_hw_set_ib *change);
+int mthca_cmd_close_ib(struct mthca_dev *dev, u32 port_num);
+int mthca_cmd_mad_ifc(struct mthca_dev *dev, u8 op_mod, u32 in_mod, const void *request,
+		      size_t size, struct ib_mad *reply);
+int mthca_cmd_mgid_hash(struct mthca_dev *dev, const union ib_gid *mgid, u32 *bucket);
+int mthca_cmd_read_mgm(struct mthca_dev *dev, u32 index, struct mthca_hw_mgm *reply);
+int mthca_cmd_write_mgm(struct mthca_dev *dev, u32 index, const struct mthca_hw_mgm *mgm);
 
 #endif

@@ -1,45 +1,33 @@
 /* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
-/* All that differs between kernel versions; Kbuild.flags probes for it. */
+/* All that differs between kernel versions. Kbuild.flags probes for it. */
+
 #ifndef MTHCA_COMPAT_H
 #define MTHCA_COMPAT_H
 
+#include <linux/pci.h>
 #include <net/devlink.h>
 #include <rdma/ib_umem.h>
+#include <rdma/uverbs_ioctl.h>
 
-#include "cq.h"
-#include "mr.h"
-
-/* Can go with 6.1. */
+/* These three can go when Linux 6.1 is no longer supported. */
 #ifndef PCI_IRQ_INTX
 #define PCI_IRQ_INTX PCI_IRQ_LEGACY
 #endif
 
-/* Can go with 6.1. */
-static inline int mthca_create_cq_op(struct ib_cq *cq,
-				     const struct ib_cq_init_attr *attr,
+/* The last argument of the create_cq verb, and the driver data in it */
 #ifdef MTHCA_HAVE_CREATE_CQ_BUNDLE
-				     struct uverbs_attr_bundle *bundle)
-{
-	struct ib_udata *udata = bundle ? &bundle->driver_udata : NULL;
-
+#define mthca_create_cq_attrs uverbs_attr_bundle
+#define mthca_create_cq_udata(attrs) ((attrs) ? &(attrs)->driver_udata : NULL)
 #else
-				     struct ib_udata *udata)
-{
+#define mthca_create_cq_attrs ib_udata
+#define mthca_create_cq_udata(attrs) (attrs)
 #endif
-	return mthca_create_cq(cq, attr, udata);
-}
 
-/* Can go with 6.1. */
-static inline int mthca_info_put_driver(struct devlink_info_req *request)
-{
-#ifdef MTHCA_HAVE_INFO_DRIVER_NAME
-	return devlink_info_driver_name_put(request, MTHCA_NAME);
-#else
-	return 0;
+#ifndef MTHCA_HAVE_INFO_DRIVER_NAME
+#define devlink_info_driver_name_put(request, name) 0
 #endif
-}
 
-/* The rest can go with 6.12. */
+/* The rest can go when Linux 6.12 is no longer supported. */
 #ifdef MTHCA_HAVE_GRACE_PERIOD_IN_OPS
 #define mthca_reporter_create devlink_health_reporter_create
 #else
@@ -51,32 +39,29 @@ static inline int mthca_info_put_driver(struct devlink_info_req *request)
 #define ib_umem_get_va ib_umem_get
 #endif
 
-#ifdef MTHCA_HAVE_ZAP_SPECIAL
-#define zap_vma_ptes zap_special_vma_range
-#endif
-
+/* Defines @op, the reg_user_mr verb of this kernel, which calls @function. */
 #ifdef MTHCA_HAVE_DMA_HANDLES
-static inline struct ib_mr *mthca_reg_user_mr_op(struct ib_pd *pd, u64 start,
-						 u64 length, u64 iova, int access,
-						 struct ib_dmah *handle,
-						 struct ib_udata *udata)
-{
-	if (handle)
-		return ERR_PTR(-EOPNOTSUPP);
-	return mthca_reg_user_mr(pd, start, length, iova, access, udata);
+#define MTHCA_DEFINE_REG_USER_MR(op, function)					\
+static struct ib_mr *op(struct ib_pd *pd, u64 start, u64 length, u64 iova,	\
+			int access, struct ib_dmah *dmah, struct ib_udata *udata) \
+{										\
+	return dmah ? ERR_PTR(-EOPNOTSUPP) :					\
+		      function(pd, start, length, iova, access, udata);		\
 }
 #else
-#define mthca_reg_user_mr_op mthca_reg_user_mr
+#define MTHCA_DEFINE_REG_USER_MR(op, function)					\
+static struct ib_mr *op(struct ib_pd *pd, u64 start, u64 length, u64 iova,	\
+			int access, struct ib_udata *udata)			\
+{										\
+	return function(pd, start, length, iova, access, udata);		\
+}
 #endif
 
+/* The type of the size that the resize verb takes, and that verb's name */
 #ifdef MTHCA_HAVE_RESIZE_USER_CQ
-static inline int mthca_resize_cq_op(struct ib_cq *cq, unsigned int capacity,
-				     struct ib_udata *udata)
-{
-	return mthca_resize_cq(cq, capacity, udata);
-}
+#define mthca_resize_cq_size_t unsigned int
 #else
-#define mthca_resize_cq_op mthca_resize_cq
+#define mthca_resize_cq_size_t int
 #define resize_user_cq resize_cq
 #endif
 

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
-/* The RDMA device: everything that is made anew at each bring-up. */
+/* The RDMA device, which is made anew each time that the card is started. */
+
 #ifndef MTHCA_DEV_H
 #define MTHCA_DEV_H
 
@@ -7,88 +8,70 @@
 #include <linux/cleanup.h>
 #include <rdma/ib_verbs.h>
 
-#include "bus.h"
-#include "card.h"
-#include "cmd.h"
-#include "db.h"
-#include "ddr.h"
-#include "eq.h"
-#include "icm.h"
-#include "port.h"
+#include "fw/profile.h"
+#include "fw/query.h"
+#include "main.h"
 
-/* Invalidations of fast keys, counted so that one SYNC_TPT serves many */
-struct mthca_key_sync {
-	struct mutex lock;		/* one command at a time */
-	atomic64_t requested;
-	atomic64_t done;
-};
-
-/* What this very card has shown to work, beyond what the stock driver asks of it */
-struct mthca_proved {
-	bool large_pages;
-	bool unaligned_runs;
+/**
+ * enum mthca_state - what may be done to the chip
+ * @MTHCA_RUNNING: anything. Code that cannot sleep tests the state and touches
+ *	the chip within one RCU read-side section. A held spinlock and an
+ *	interrupt handler are such sections too.
+ * @MTHCA_FAILED: nothing may begin to touch the chip, since it is about to be
+ *	reset. It may still write to memory, so nothing that it knows of may be
+ *	freed. Commands wait for the next state.
+ * @MTHCA_HALTED: the chip can no longer reach memory. Commands return -EIO,
+ *	objects can be destroyed, and software flushes the kernel's queues.
+ *
+ * The state only moves forward: mthca_fail() takes the first step, and the
+ * health watch the second.
+ */
+enum mthca_state {
+	MTHCA_RUNNING,
+	MTHCA_FAILED,
+	MTHCA_HALTED,
 };
 
 struct mthca_dev {
 	struct ib_device ib;
-
-	/*
-	 * Once @failed is set nothing may start to touch the chip. Those who
-	 * cannot sleep test it and touch the chip within one RCU read-side
-	 * section, which a held spinlock or an interrupt handler is too.
-	 * @halted follows when the chip can no longer write to memory.
-	 */
-	bool failed;
-	bool halted;
+	enum mthca_state state;
 	bool memfree;
-	bool fast_reg;
-	struct mthca_uar uar;
-	struct mthca_table qps;
-	struct mthca_table cqs;
-	struct mthca_table srqs;
-	void __iomem *regs;
-
 	struct mthca_card *card;
 	struct pci_dev *pdev;
+	void __iomem *regs;
+
+	/* Each subsystem makes its own structure, in a stage of device/stages.c. */
+	struct mthca_fatal *fatal;
+	struct mthca_cmd_channel *cmd;
+	struct mthca_icm *icm;
+	struct mthca_table_maps *table_maps;	/* NULL on a mem-free card */
+	struct mthca_resources *res;
+	struct mthca_uar *uar;
+	struct mthca_db_recs *db_recs;		/* NULL in Tavor mode */
+	struct mthca_fast_mrs *fast_mrs;	/* NULL without fast registration */
+	struct mthca_eq_table *eq_table;
+	struct mthca_sw_flush *sw_flush;
+	struct mthca_av_table *av_table;	/* NULL on a mem-free card */
+	struct mthca_mgm_table *mgm_table;
+	struct mthca_ports *ports;
+	struct mthca_ucontexts *ucontexts;
+	struct mthca_overflow *overflow;
 	unsigned int stages_done;
 
+	/* What bring-up has learned about the card, and does not change later */
 	struct mthca_firmware fw;
 	struct mthca_limits limits;
 	struct mthca_adapter adapter;
-	struct mthca_node node;
-	struct mthca_layout layout;
-	struct mthca_proved proved;
-	bool has_card_memory;
-	bool hca_running;		/* the error buffer means something */
-	struct mthca_cmd_channel cmd;
-	struct mthca_icm icm;
-	struct mthca_window windows[MTHCA_AREAS];
-	struct mthca_events events;
-	struct mthca_records records;
-	struct mthca_pool uars, pds, mpts, mtts, avs, spare_groups;
-	u32 pd;				/* for the kernel's EQs and CQs */
-	atomic_t key_generation;
-	struct dma_pool *host_avs;
-	struct mutex group_lock;	/* guards the multicast table */
-	struct mthca_port ports[MTHCA_MAX_PORTS];
-	int trap_error;
-	bool has_had_clients;
-	struct mutex description_lock;	/* guards ib.node_desc */
+	struct mthca_profile profile;
 
-	struct mutex context_lock;	/* guards @contexts and their maps */
-	struct list_head contexts;
+	/* What this card has shown to work, beyond what the stock driver asks of it */
+	struct {
+		bool large_pages;
+		bool unaligned_runs;
+	} proved;
 
-	struct xarray fast_mrs;		/* by first entry */
-	struct mthca_key_sync key_sync;
-
-	atomic_t failure_reported;
-	struct mthca_failure failure;
-	bool reset_after_failure;
-	struct completion halt_done;
-	struct delayed_work health;
-	struct work_struct flusher;
-	atomic_t kernel_rc_qps;
-	bool unregistering;
+	/* From INIT_HCA to CLOSE_HCA. Only then does the error buffer mean anything. */
+	bool hca_running;
 };
 
 static inline struct mthca_dev *to_mthca(struct ib_device *ibdev)
@@ -96,29 +79,30 @@ static inline struct mthca_dev *to_mthca(struct ib_device *ibdev)
 	return container_of(ibdev, struct mthca_dev, ib);
 }
 
+/* True once the chip has failed, whether or not it is halted yet */
 static inline bool mthca_failed(const struct mthca_dev *dev)
 {
-	return unlikely(READ_ONCE(dev->failed));
+	return unlikely(READ_ONCE(dev->state) != MTHCA_RUNNING);
 }
 
-static inline struct mthca_area *mthca_area(struct mthca_dev *dev,
-					    enum mthca_area_id id)
+static inline bool mthca_halted(const struct mthca_dev *dev)
 {
-	return &dev->layout.areas[id];
+	/* Pairs with mthca_set_halted(): all that the chip wrote is visible after this. */
+	return unlikely(smp_load_acquire(&dev->state) == MTHCA_HALTED);
 }
 
-static inline struct mthca_port *mthca_port(struct mthca_dev *dev, u32 number)
+static inline struct mthca_table *mthca_table(struct mthca_dev *dev, enum mthca_table_id id)
 {
-	return &dev->ports[number - 1];
+	return &dev->profile.tables[id];
 }
 
-static inline void mthca_count(struct mthca_dev *dev, enum mthca_counter what)
+static inline void mthca_count(struct mthca_dev *dev, enum mthca_counter counter)
 {
-	atomic_long_inc(&dev->card->counters[what]);
+	atomic_long_inc(&dev->card->counters[counter]);
 }
 
-/* ib_core may hear of events only while it knows the device. */
-static inline void mthca_dispatch(struct mthca_dev *dev, struct ib_event *event)
+/* Drops the event if ib_core does not know the device yet, or no longer does. */
+static inline void mthca_dispatch_event(struct mthca_dev *dev, struct ib_event *event)
 {
 	if (!ib_device_try_get(&dev->ib))
 		return;
@@ -131,29 +115,8 @@ static inline void mthca_dispatch(struct mthca_dev *dev, struct ib_event *event)
 #define mthca_warn(mdev, ...)	dev_warn(&(mdev)->pdev->dev, __VA_ARGS__)
 #define mthca_info(mdev, ...)	dev_info(&(mdev)->pdev->dev, __VA_ARGS__)
 
-/* For whatever a program, the wire or the chip can make happen at will */
-#define mthca_complain(mdev, ...) \
+/* For whatever a program, the wire or the chip can cause as often as it likes */
+#define mthca_warn_ratelimited(mdev, ...) \
 	dev_warn_ratelimited(&(mdev)->pdev->dev, __VA_ARGS__)
-
-/* Names the cause of a refusal, if the debug_level parameter asks for that. */
-__printf(3, 4) __cold int mthca_refuse(struct mthca_dev *dev, int error,
-				       const char *format, ...);
-
-int mthca_numbers_up(struct mthca_dev *dev);
-void mthca_numbers_down(struct mthca_dev *dev);
-int mthca_number_get(struct mthca_dev *dev, struct mthca_table *table,
-		     enum mthca_area_id area, bool user);
-void mthca_number_put(struct mthca_dev *dev, struct mthca_table *table,
-		      enum mthca_area_id area, u32 number);
-
-int mthca_health_up(struct mthca_dev *dev);
-void mthca_health_down(struct mthca_dev *dev);
-void mthca_health_settle(struct mthca_dev *dev);
-
-int mthca_verbs_up(struct mthca_dev *dev);
-void mthca_verbs_down(struct mthca_dev *dev);
-
-extern const struct ib_device_ops mthca_stats_ops;
-extern const struct ib_device_ops mthca_resource_ops;
 
 #endif

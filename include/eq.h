@@ -1,79 +1,102 @@
 /* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
-/* Event queues, their interrupts, and dispatching what arrives. */
+/* Event queues. */
+
 #ifndef MTHCA_EQ_H
 #define MTHCA_EQ_H
 
 #include <linux/interrupt.h>
 
 #include "hw/eq.h"
-#include "layout.h"
-#include "mkey.h"
+#include "mem/queue_buf.h"
 
-/* EQ n interrupts by MSI-X vector n. Further completion EQs follow these. */
+/* EQ n interrupts by MSI-X vector n. Further EQs for completions follow these. */
 enum {
 	MTHCA_EQ_COMPLETION,
 	MTHCA_EQ_ASYNC,
 	MTHCA_EQ_COMMAND,
-	MTHCA_BASIC_EQS
 };
 
-/* Handled events take up their slots until the chip is told, at least this often. */
+/* A handler tells the chip how far it has read at least this often. */
 #define MTHCA_EQ_BATCH	64
 
+/**
+ * struct mthca_eq - an event queue
+ * @dev: the device
+ * @qbuf: its entries
+ * @cons_index: counts the events that have been handled
+ * @mask: the number of entries, less one
+ * @eqn: its number in the chip
+ * @interrupted: an interrupt for it has arrived, at some time
+ * @overflowed: the chip has dropped events, and event/overflow.c must repair it
+ * @stopped: that repair is under way, so handlers must leave it alone
+ * @irq: its interrupt
+ * @cq_room: for a further EQ, how many more CQs may use it
+ * @last_seen_index: @cons_index when the health watch last found an event waiting
+ * @other_events: counts the events that were no completions
+ * @name: that of its interrupt
+ */
 struct mthca_eq {
 	struct mthca_dev *dev;
-	struct mthca_ring ring;
-	unsigned long consumer;
-	u32 mask;			/* slots - 1 */
-	u32 number;
-	bool interrupted;		/* its handler has run */
+	struct mthca_queue_buf qbuf;
+	unsigned long cons_index;
+	u32 mask;
+	u32 eqn;
+	bool interrupted;
 	bool overflowed;
-	bool stopped;			/* handlers must leave it alone */
+	bool stopped;
 	unsigned int irq;
-	atomic_t room;			/* for more CQs, in a further EQ */
-	unsigned long stuck_at;		/* see mthca_irq_rescue() */
-	unsigned long other_events;	/* than completions */
+	atomic_t cq_room;
+	unsigned long last_seen_index;
+	unsigned long other_events;
 	char name[48];
 } ____cacheline_aligned_in_smp;
 
-struct mthca_events {
-	/* Guards the interrupts, and is held by whoever stands in for them. */
-	struct mutex lock;
-	bool allocated;			/* the vectors are */
-	unsigned int handlers;		/* how many are installed */
-	bool consumers;			/* there may be some */
-
-	bool msix;
-	unsigned int capacity;		/* of @eqs: as many as there are vectors */
-	unsigned int count;		/* EQs in use */
+/**
+ * struct mthca_eq_table - a device's event queues
+ * @lock: guards @connected, @count and @has_consumers. Whoever delivers events
+ *	outside an interrupt holds it, so that mthca_eq_sync_handlers() waits for
+ *	that too.
+ * @eqs: the EQs
+ * @capacity: the length of @eqs, which is the number of MSI-X vectors or 3
+ * @count: how many EQs are in use
+ * @connected: how many EQs, from the first on, have an interrupt handler
+ * @msix: whether the EQs interrupt by MSI-X, or all by the INTx line
+ * @has_consumers: ib_core may know the device, so there may be CQs and QPs
+ */
+struct mthca_eq_table {
+	struct mutex lock; /* see above */
 	struct mthca_eq *eqs;
-	struct mthca_eq *async;
-	void __iomem *pin_clear;
-	u32 pin_mask;
-	struct work_struct repair;
+	unsigned int capacity;
+	unsigned int count;
+	unsigned int connected;
+	bool msix;
+	bool has_consumers;
 };
 
-static inline unsigned int mthca_comp_vectors(const struct mthca_events *events)
+static inline unsigned int mthca_comp_vectors(const struct mthca_eq_table *table)
 {
-	return events->count - MTHCA_BASIC_EQS + 1;
+	return table->count - MTHCA_BASIC_EQS + 1;
 }
 
-static inline unsigned int mthca_comp_eq_index(unsigned int vector)
+static inline struct mthca_eq *mthca_comp_eq(const struct mthca_eq_table *table,
+					     unsigned int vector)
 {
-	return vector ? vector + MTHCA_BASIC_EQS - 1 : MTHCA_EQ_COMPLETION;
+	return &table->eqs[vector ? vector + MTHCA_BASIC_EQS - 1 : MTHCA_EQ_COMPLETION];
 }
 
 /* The next event, or NULL */
 static inline struct mthca_hw_eqe *mthca_eq_peek(struct mthca_eq *eq)
 {
-	u32 slot = eq->consumer & eq->mask;
-	struct mthca_hw_eqe *eqe;
+	u32 offset = (eq->cons_index & eq->mask) * MTHCA_ENTRY_SIZE;
+	struct mthca_hw_eqe *eqe = mthca_queue_buf_at(&eq->qbuf, offset);
 
-	eqe = mthca_buf_at(&eq->ring.buf, slot * MTHCA_ENTRY_SIZE);
 	return READ_ONCE(eqe->owner) & MTHCA_ENTRY_CHIP_OWNED ? NULL : eqe;
 }
 
-/* For calling consumers' handlers as an interrupt would: a thread, on PREEMPT_RT. */
+/*
+ * Consumers expect their handlers to be called as from an interrupt: with
+ * interrupts off, or on PREEMPT_RT from a thread with bottom halves off.
+ */
 static inline void mthca_handler_context_enter(void)
 {
 	local_bh_disable();
@@ -81,7 +104,7 @@ static inline void mthca_handler_context_enter(void)
 		local_irq_disable();
 }
 
-/* Runs the softirqs that the handlers have raised. */
+/* Also runs the softirqs that the handlers have raised. */
 static inline void mthca_handler_context_exit(void)
 {
 	if (!IS_ENABLED(CONFIG_PREEMPT_RT))
@@ -89,28 +112,16 @@ static inline void mthca_handler_context_exit(void)
 	local_bh_enable();
 }
 
+int mthca_eq_table_init(struct mthca_dev *dev);
+void mthca_eq_table_cleanup(struct mthca_dev *dev);
+void mthca_eq_set_consumers(struct mthca_dev *dev, bool has_consumers);
+int mthca_eqs_create(struct mthca_dev *dev, bool msix, unsigned int vectors);
+void mthca_eqs_destroy(struct mthca_dev *dev);
 int mthca_eq_create(struct mthca_dev *dev, unsigned int index);
 int mthca_eq_reinstall(struct mthca_eq *eq);
-int mthca_eqs_create(struct mthca_dev *dev);
-void mthca_eqs_destroy(struct mthca_dev *dev);
-unsigned long mthca_completion_events(const struct mthca_events *events);
+unsigned long mthca_eq_completion_events(struct mthca_dev *dev);
 struct mthca_eq *mthca_eq_get(struct mthca_dev *dev, unsigned int vector);
 void mthca_eq_put(struct mthca_eq *eq);
-void mthca_events_sync(struct mthca_dev *dev);
-
-irq_handler_t mthca_event_handler(struct mthca_dev *dev);
-void mthca_completion_event_lost(struct mthca_eq *eq, u32 number);
-void mthca_async_event(struct mthca_eq *eq, const struct mthca_hw_eqe *eqe);
-void mthca_overflow_repair(struct work_struct *work);
-
-int mthca_irq_up(struct mthca_dev *dev);
-void mthca_irq_down(struct mthca_dev *dev);
-int mthca_irq_fall_back(struct mthca_dev *dev);
-int mthca_irq_add_vector(struct mthca_dev *dev);
-void mthca_irq_drop_vector(struct mthca_dev *dev);
-void mthca_irq_spread(struct mthca_dev *dev);
-bool mthca_irq_arrives(struct mthca_eq *eq);
-void mthca_irq_disconnect(struct mthca_dev *dev);
-void mthca_irq_rescue(struct mthca_dev *dev, bool at_once);
+void mthca_eq_sync_handlers(struct mthca_dev *dev);
 
 #endif

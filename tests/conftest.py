@@ -5,12 +5,6 @@ from collections import Counter
 
 # A test that stands for many cases, as KUnit's does, reports them as the property "cases".
 outcomes = {}
-ran = False
-
-
-def pytest_runtestloop(session):
-    global ran
-    ran = not session.config.option.collectonly
 
 
 def pytest_collectreport(report):
@@ -25,7 +19,7 @@ def pytest_runtest_logreport(report):
         outcomes[report.nodeid] = counts
 
 
-def pytest_unconfigure():
-    if ran:
+def pytest_unconfigure(config):
+    if outcomes and not hasattr(config, "workerinput"):
         total = sum(outcomes.values(), Counter())
         print(f"{total['passed']} passed, {total['failed']} failed, {total['skipped']} skipped")

@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 
-from lab.build import build_module
+from lab.build import build_module, driver_sources
 from lab.common import CHECKOUT
 from lab.kernel import find_kernel
 
@@ -14,7 +14,8 @@ PATHS = [f"mthca_{family}_{path}" for family in ("tavor", "memfree")
          for path in ("post_send", "post_recv", "post_srq", "poll_cq", "arm_cq", "msix")]
 
 # These serve failures, resizing and asynchronous events.
-RARE = {"mthca_poll_error", "mthca_drop_cqe", "mthca_poll_rest", "mthca_async_event"}
+RARE = {"mthca_poll_error", "mthca_report_stray_cqe", "mthca_sw_flush_poll",
+        "mthca_sw_flush_wake", "mthca_async_event"}
 
 STALLS = {
     "fence": r"\t([lms]fence|lock |xchg .*\()",
@@ -53,12 +54,10 @@ def test_no_fence_division_or_register_read(functions, path):
 
 def test_each_kind_of_stall_is_found_where_there_is_one(functions):
     assert ("mthca_tavor_intx", "register read") in stalls(functions, "mthca_tavor_intx")
-    assert stalls(functions, "mthca_poll_rest") >= {("mthca_flush_poll", "fence"),
-                                                    ("mthca_flush_poll", "division")}
+    assert {"fence", "division"} <= {stall for _, stall in stalls(functions, "mthca_sw_flush_poll")}
 
 
 def test_no_register_read_looks_like_a_load_from_memory():
-    sources = [*CHECKOUT.glob("mthca_*.c"), *CHECKOUT.glob("include/*.h")]
-    assert sources
-    assert not [path.name for path in sources
-                if re.search(r"\b(__raw_)?read[bwlq](_relaxed)?\(", path.read_text())]
+    assert driver_sources()
+    assert not [path for path in driver_sources()
+                if re.search(r"\b(__raw_)?read[bwlq](_relaxed)?\(", (CHECKOUT / path).read_text())]

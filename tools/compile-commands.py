@@ -7,6 +7,7 @@ usage: compile-commands.py KDIR
 
 import json
 import re
+import subprocess
 import sys
 from pathlib import Path
 
@@ -14,7 +15,10 @@ from pathlib import Path
 CODE_GENERATION = re.compile(r" -(?:Wp,\S+|f(?!short-wchar|unsigned-char|ms-extensions)\S+|m\S+)")
 
 entries = []
-for record in sorted(Path().glob(".mthca_*.o.cmd")):
+for name in map(Path, subprocess.check_output(["tools/list-sources"], text=True).split()):
+    record = name.with_name(f".{name.name}.o.cmd")
+    if not record.exists():  # devlink, on a kernel without it
+        continue
     command = record.read_text().partition("\n")[0].partition(" := ")[2].partition(";")[0].strip()
     source = Path(command.split()[-1])
     # From Linux 6.13 on, the compiler runs in the module's directory.

@@ -9,7 +9,7 @@
 enum {
 	MTHCA_HCR_IN_HIGH,
 	MTHCA_HCR_IN_LOW,
-	MTHCA_HCR_MODIFIER,
+	MTHCA_HCR_IN_MOD,
 	MTHCA_HCR_OUT_HIGH,
 	MTHCA_HCR_OUT_LOW,
 	MTHCA_HCR_TOKEN,
@@ -23,7 +23,7 @@ enum {
 #define MTHCA_HCR_STATUS	GENMASK(31, 24)
 #define MTHCA_HCR_GO		BIT(23)
 #define MTHCA_HCR_EVENT		BIT(22)
-#define MTHCA_HCR_VARIANT	GENMASK(15, 12)
+#define MTHCA_HCR_OP_MOD	GENMASK(15, 12)
 #define MTHCA_HCR_OPCODE	GENMASK(11, 0)
 
 #define MTHCA_MAILBOX_SIZE	4096
@@ -83,7 +83,7 @@ enum mthca_opcode {
 	MTHCA_CMD_MAP_FA		= 0xfff,
 };
 
-/* Opcode modifiers ("variants") and input modifiers */
+/* Opcode modifiers and input modifiers */
 #define MTHCA_HW2SW_MPT_NO_OUTPUT	1
 #define MTHCA_RESIZE_CQ_IN_PLACE	1
 #define MTHCA_2RST_NO_OUTPUT		BIT(0)

@@ -10,14 +10,14 @@ struct mthca_hw_cq_context {
 	__be32 flags;			/* 0x00 */
 	__be32 start[2];
 	__be32 size_uar;		/* 0x0c */
-	__be32 error_eq;		/* 0x10 */
-	__be32 completion_eq;		/* 0x14 */
-	__be32 pd;			/* 0x18 */
+	__be32 error_eqn;		/* 0x10 */
+	__be32 completion_eqn;		/* 0x14 */
+	__be32 pdn;			/* 0x18 */
 	__be32 lkey;			/* 0x1c */
 	u8 reserved0[0x10];
-	__be32 number;			/* 0x30 */
-	__be32 consumer_record;		/* 0x34 */
-	__be32 arm_record;		/* 0x38 */
+	__be32 cqn;			/* 0x30 */
+	__be32 ci_db_rec;		/* 0x34 */
+	__be32 arm_db_rec;		/* 0x38 */
 	__be32 reserved1;
 };
 
@@ -27,10 +27,10 @@ static_assert(sizeof(struct mthca_hw_cq_context) == 0x40);
 #define MTHCA_CQC_LOG_SIZE		GENMASK(28, 24)
 
 struct mthca_hw_cqe {
-	__be32 qp;			/* 0x00 */
+	__be32 qpn;			/* 0x00 */
 	u8 checksum_high;		/* 0x04 */
 	u8 reserved0[3];
-	__be32 source_qp;		/* 0x08: low checksum byte on top */
+	__be32 source_qpn;		/* 0x08: low checksum byte on top */
 	u8 sl_ip_ok;			/* 0x0c */
 	u8 grh_path_bits;
 	__be16 source_lid;
@@ -43,8 +43,8 @@ struct mthca_hw_cqe {
 			__be16 doorbells;
 		} error;
 	};
-	__be32 bytes;			/* 0x14 */
-	__be32 wqe;			/* 0x18 */
+	__be32 length;			/* 0x14 */
+	__be32 wqe_address;		/* 0x18 */
 	u8 opcode;			/* 0x1c */
 	u8 direction;
 	u8 reserved1;

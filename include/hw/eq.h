@@ -11,9 +11,9 @@ struct mthca_hw_eq_context {
 	__be32 flags;			/* 0x00 */
 	__be32 start[2];
 	__be32 size_uar;		/* 0x0c */
-	__be32 tavor_pd;		/* 0x10 */
+	__be32 tavor_pdn;		/* 0x10 */
 	__be32 interrupt;		/* 0x14 */
-	__be32 memfree_pd;		/* 0x18 */
+	__be32 memfree_pdn;		/* 0x18 */
 	__be32 lkey;			/* 0x1c */
 	u8 reserved[0x20];
 };
@@ -28,8 +28,8 @@ static_assert(sizeof(struct mthca_hw_eq_context) == 0x40);
 #define MTHCA_EQC_LOG_SIZE		GENMASK(28, 24)
 #define MTHCA_EQC_MESSAGE		BIT(7)
 
-#define MTHCA_EQ_MAX_SLOTS		BIT(17)
-#define MTHCA_EQ_CONSUMER_STRIDE	8
+#define MTHCA_EQ_MAX_ENTRIES		BIT(17)
+#define MTHCA_EQ_CONS_INDEX_STRIDE	8
 
 struct mthca_hw_eqe {
 	u8 reserved0;
@@ -39,7 +39,7 @@ struct mthca_hw_eqe {
 	__be32 object;			/* 0x04: a number, or a token */
 	__be32 reserved2;
 	__be32 detail;			/* 0x0c */
-	__be32 result[2];		/* 0x10 */
+	__be32 out_param[2];		/* 0x10 */
 	u8 reserved3[7];
 	u8 owner;			/* 0x1f */
 };

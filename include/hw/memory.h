@@ -12,7 +12,7 @@ struct mthca_hw_mpt {
 	__be32 flags;			/* 0x00 */
 	__be32 page_order;		/* 0x04 */
 	__be32 key;			/* 0x08 */
-	__be32 pd;			/* 0x0c */
+	__be32 pdn;			/* 0x0c */
 	__be64 start;			/* 0x10 */
 	__be64 length;			/* 0x18 */
 	__be32 key_again;		/* 0x20: when written directly */
@@ -42,9 +42,9 @@ static_assert(sizeof(struct mthca_hw_mpt) == 0x40);
 /* A mem-free key on the wire is the table's, rotated left by this much. */
 #define MTHCA_KEY_ROTATION		8
 
-/* Sinai's fast keys: these two bits of the table's key must be equal. */
-#define MTHCA_FAST_KEY_SOURCE		BIT(3)
-#define MTHCA_FAST_KEY_COPY		BIT(23)
+/* For the keys that a Sinai looks up faster, these two bits of the table's key must be equal. */
+#define MTHCA_SINAI_KEY_SOURCE		BIT(3)
+#define MTHCA_SINAI_KEY_COPY		BIT(23)
 
 /* Ends a scatter list, so no region may have it. */
 #define MTHCA_KEY_TERMINATOR		0x100

@@ -5,53 +5,48 @@
 
 #include "hw/address.h"
 
-struct mthca_hw_path {
-	__be32 port_pkey;		/* 0x00 */
-	struct mthca_hw_route route;	/* 0x04 */
-};
-
+/* The fields that a QP's path has beyond those of an address vector */
 #define MTHCA_PATH_PKEY_INDEX		GENMASK(6, 0)
-/* In words of the route that an address vector leaves clear */
 #define MTHCA_PATH_RNR_RETRY		GENMASK(31, 29)
 #define MTHCA_PATH_ACK_TIMEOUT		GENMASK(31, 27)
 
 /* The mailbox; offsets are within the context, which starts at its byte 8. */
 struct mthca_hw_qp_context {
-	__be32 options;
+	__be32 optpar;
 	__be32 reserved0;
 	__be32 flags;			/* 0x00 */
 	__be32 tavor_schedule;		/* 0x04 */
 	__be32 sizes;			/* 0x08 */
 	__be32 uar;			/* 0x0c */
-	__be32 number;			/* 0x10 */
-	__be32 remote_number;		/* 0x14 */
+	__be32 qpn;			/* 0x10 */
+	__be32 remote_qpn;		/* 0x14 */
 	u8 reserved1[8];
-	struct mthca_hw_path primary;	/* 0x20 */
-	struct mthca_hw_path alternate;	/* 0x40 */
+	struct mthca_hw_av primary;	/* 0x20 */
+	struct mthca_hw_av alternate;	/* 0x40 */
 	__be32 reserved2;
-	__be32 pd;			/* 0x64 */
+	__be32 pdn;			/* 0x64 */
 	__be32 wqe_address_high;	/* 0x68 */
 	__be32 wqe_lkey;		/* 0x6c */
 	__be32 requester;		/* 0x70 */
 	__be32 reserved3;
 	__be32 send_psn;		/* 0x78 */
-	__be32 send_cq;			/* 0x7c */
+	__be32 send_cqn;		/* 0x7c */
 	__be32 sq_base;			/* 0x80 */
-	__be32 sq_record;		/* 0x84 */
+	__be32 sq_db_rec;		/* 0x84 */
 	u8 reserved4[8];
 	__be32 responder;		/* 0x90 */
 	__be32 rnr_recv_psn;		/* 0x94 */
 	__be32 rdb;			/* 0x98 */
-	__be32 recv_cq;			/* 0x9c */
+	__be32 recv_cqn;		/* 0x9c */
 	__be32 rq_base;			/* 0xa0 */
-	__be32 rq_record;		/* 0xa4 */
+	__be32 rq_db_rec;		/* 0xa4 */
 	__be32 qkey;			/* 0xa8 */
-	__be32 srq;			/* 0xac */
+	__be32 srqn;			/* 0xac */
 	u8 reserved5[0x148];
 };
 
-static_assert(offsetof(struct mthca_hw_qp_context, pd) == 8 + 0x64);
-static_assert(offsetof(struct mthca_hw_qp_context, srq) == 8 + 0xac);
+static_assert(offsetof(struct mthca_hw_qp_context, pdn) == 8 + 0x64);
+static_assert(offsetof(struct mthca_hw_qp_context, srqn) == 8 + 0xac);
 static_assert(sizeof(struct mthca_hw_qp_context) == 0x200);
 
 #define MTHCA_QPC_STATE			GENMASK(31, 28)
@@ -108,46 +103,46 @@ enum {
 	MTHCA_MIGRATION_MIGRATED	= 3,
 };
 
-/* Which optional fields a transition loads */
-#define MTHCA_LOAD_ALTERNATE		BIT(0)
-#define MTHCA_LOAD_REMOTE_RIGHTS	GENMASK(3, 1)
-#define MTHCA_LOAD_PKEY_INDEX		BIT(4)
-#define MTHCA_LOAD_QKEY			BIT(5)
-#define MTHCA_LOAD_RNR_TIMER		BIT(6)
-#define MTHCA_LOAD_PRIMARY		BIT(7)
-#define MTHCA_LOAD_REQUESTER_READS	BIT(8)
-#define MTHCA_LOAD_RESPONDER_READS	BIT(9)
-#define MTHCA_LOAD_MIGRATION		BIT(10)
-#define MTHCA_LOAD_PORT			BIT(11)
-#define MTHCA_LOAD_RETRIES		BIT(12)
-#define MTHCA_LOAD_ALTERNATE_RNR_RETRY	BIT(13)
-#define MTHCA_LOAD_ACK_TIMEOUT		BIT(14)
-#define MTHCA_LOAD_RNR_RETRY		BIT(15)
-#define MTHCA_LOAD_SCHEDULE		BIT(16)
+/* Optional parameters: the fields that a transition is to take over */
+#define MTHCA_OPTPAR_ALTERNATE		BIT(0)
+#define MTHCA_OPTPAR_REMOTE_RIGHTS	GENMASK(3, 1)
+#define MTHCA_OPTPAR_PKEY_INDEX		BIT(4)
+#define MTHCA_OPTPAR_QKEY		BIT(5)
+#define MTHCA_OPTPAR_RNR_TIMER		BIT(6)
+#define MTHCA_OPTPAR_PRIMARY		BIT(7)
+#define MTHCA_OPTPAR_REQUESTER_READS	BIT(8)
+#define MTHCA_OPTPAR_RESPONDER_READS	BIT(9)
+#define MTHCA_OPTPAR_MIGRATION		BIT(10)
+#define MTHCA_OPTPAR_PORT		BIT(11)
+#define MTHCA_OPTPAR_RETRIES		BIT(12)
+#define MTHCA_OPTPAR_ALTERNATE_RNR_RETRY	BIT(13)
+#define MTHCA_OPTPAR_ACK_TIMEOUT	BIT(14)
+#define MTHCA_OPTPAR_RNR_RETRY		BIT(15)
+#define MTHCA_OPTPAR_SCHEDULE		BIT(16)
 
 union mthca_hw_srq_context {
 	struct {
 		__be32 address_high;	/* 0x00 */
-		__be32 wqe_units;	/* 0x04 */
-		__be32 pd;		/* 0x08 */
+		__be32 nds;		/* 0x04 */
+		__be32 pdn;		/* 0x08 */
 		__be32 lkey;		/* 0x0c */
 		__be32 uar;		/* 0x10 */
 		__be16 limit;		/* 0x14 */
 	} tavor;
 	struct {
-		__be32 size_number;	/* 0x00 */
+		__be32 size_srqn;	/* 0x00 */
 		__be32 lkey;		/* 0x04 */
-		__be32 record;		/* 0x08 */
+		__be32 db_rec;		/* 0x08 */
 		__be32 stride_uar;	/* 0x0c */
 		__be32 address[2];	/* 0x10 */
-		__be32 eq_pd;		/* 0x18 */
+		__be32 eqn_pdn;		/* 0x18 */
 		__be16 limit;		/* 0x1c */
 	} memfree;
 	u8 bytes[0x30];
 };
 
-#define MTHCA_SRQC_LOG_SLOTS		GENMASK(27, 24)
+#define MTHCA_SRQC_LOG_SIZE		GENMASK(27, 24)
 #define MTHCA_SRQC_STRIDE		GENMASK(31, 29)
-#define MTHCA_SRQC_EQ			GENMASK(31, 24)
+#define MTHCA_SRQC_EQN			GENMASK(31, 24)
 
 #endif

@@ -28,7 +28,7 @@ struct mthca_hw_firmware {
 	__be32 error_words;		/* 0x38 */
 	u8 reserved2[4];
 	__be64 eq_arm;			/* 0x40 */
-	__be64 eq_consumers;		/* 0x48 */
+	__be64 eq_cons_indexes;		/* 0x48 */
 	__be16 doorbell_offsets[8];	/* 0x50 */
 	__be64 doorbell_base;		/* 0x60 */
 	u8 reserved3[0x98];

@@ -4,7 +4,9 @@
 #define MTHCA_HW_REGS_H
 
 #include <linux/bits.h>
+#include <linux/io.h>
 #include <linux/sizes.h>
+#include <linux/swab.h>
 #include <linux/types.h>
 
 enum {
@@ -30,6 +32,12 @@ enum {
 #define MTHCA_REG_TAVOR_PIN_CLEAR	0xf00d8
 #define MTHCA_REG_LOW_HALF		4
 
+/* Unlike iowrite32be(), this is inline on every architecture. */
+static inline void mthca_write_be32(void __iomem *address, u32 value)
+{
+	writel(swab32(value), address);
+}
+
 /* Doorbells in a UAR page: two words each, "high" at the lower address. */
 enum mthca_doorbell {
 	MTHCA_DOORBELL_SEND	= 0x10,
@@ -50,7 +58,7 @@ enum mthca_doorbell {
 /* CQ and EQ doorbells */
 #define MTHCA_DB_COMMAND		GENMASK(31, 24)
 #define MTHCA_DB_ARM_SEQUENCE		GENMASK(29, 28)
-#define MTHCA_DB_ARM_AT_CONSUMER	0xffffffff
+#define MTHCA_DB_ARM_AT_CONS_INDEX	0xffffffff
 
 enum {
 	MTHCA_TAVOR_CQ_CONSUME		= 1,
@@ -62,26 +70,26 @@ enum {
 
 	MTHCA_TAVOR_EQ_ARM		= 2,
 	MTHCA_TAVOR_EQ_DISARM_CQ	= 3,
-	MTHCA_TAVOR_EQ_SET_CONSUMER	= 4,
+	MTHCA_TAVOR_EQ_SET_CONS_INDEX	= 4,
 };
 
-/* A mem-free chip reads these from host memory, in place of some doorbells. */
-struct mthca_hw_record {
+/* A doorbell record. A mem-free chip reads these from host memory. */
+struct mthca_hw_db_rec {
 	__be32 counter;
 	__be32 owner;
 } __aligned(8);
 
-#define MTHCA_RECORD_WQE_COUNT		GENMASK(15, 0)
-#define MTHCA_RECORD_QUEUE		GENMASK(31, 8)
-#define MTHCA_RECORD_TYPE		GENMASK(7, 5)
-#define MTHCA_RECORD_ARM_SEQUENCE	GENMASK(4, 3)
+#define MTHCA_DB_REC_WQE_COUNT		GENMASK(15, 0)
+#define MTHCA_DB_REC_QUEUE		GENMASK(31, 8)
+#define MTHCA_DB_REC_TYPE		GENMASK(7, 5)
+#define MTHCA_DB_REC_ARM_SEQUENCE	GENMASK(4, 3)
 
-enum mthca_record_type {
-	MTHCA_RECORD_CQ_CONSUMER	= 1,
-	MTHCA_RECORD_CQ_ARM		= 2,
-	MTHCA_RECORD_SQ			= 3,
-	MTHCA_RECORD_RQ			= 4,
-	MTHCA_RECORD_SRQ		= 5,
+enum mthca_db_rec_type {
+	MTHCA_DB_REC_CQ_CI		= 1,
+	MTHCA_DB_REC_CQ_ARM		= 2,
+	MTHCA_DB_REC_SQ			= 3,
+	MTHCA_DB_REC_RQ			= 4,
+	MTHCA_DB_REC_SRQ		= 5,
 };
 
 /* First word of the catastrophic error buffer */

@@ -37,11 +37,11 @@ struct mthca_hw_init_hca {
 	__be64 reserved7;
 	__be64 rdb;			/* 0x090 */
 	u8 reserved8[0x28];
-	__be64 mcast;			/* 0x0c0 */
+	__be64 mgm;			/* 0x0c0 */
 	__be64 reserved9;
-	__be32 mcast_log_entry;		/* 0x0d0 */
-	__be32 mcast_buckets;		/* 0x0d4 */
-	__be32 mcast_log_count;		/* 0x0d8 */
+	__be32 mgm_log_entry;		/* 0x0d0 */
+	__be32 mgm_buckets;		/* 0x0d4 */
+	__be32 mgm_log_count;		/* 0x0d8 */
 	u8 reserved10[0x14];
 	__be64 mpt;			/* 0x0f0 */
 	__be32 translation;		/* 0x0f8 */
@@ -59,7 +59,7 @@ static_assert(offsetof(struct mthca_hw_init_hca, mpt) == 0xf0);
 static_assert(offsetof(struct mthca_hw_init_hca, uar) == 0x128);
 static_assert(sizeof(struct mthca_hw_init_hca) == 0x200);
 
-#define MTHCA_HCA_FAST_KEYS		BIT(0)
+#define MTHCA_HCA_SINAI_KEYS		BIT(0)
 #define MTHCA_HCA_CHECKSUM		GENMASK(5, 3)
 #define MTHCA_HCA_BIG_ENDIAN_HOST	BIT(1)
 #define MTHCA_HCA_CHECK_AV_PORT		BIT(0)

@@ -5,21 +5,24 @@
 
 #include "hw/address.h"
 
-/* Sizes are counted in units of 16 bytes, of which a WQE has at most 63. */
-#define MTHCA_UNIT_SHIFT		4
-#define MTHCA_UNIT			BIT(MTHCA_UNIT_SHIFT)
+/* A WQE's descriptor size (DS) is counted in units of 16 bytes, up to 63. */
+#define MTHCA_DS_SHIFT			4
+#define MTHCA_DS_SIZE			BIT(MTHCA_DS_SHIFT)
 #define MTHCA_MIN_STRIDE		64
 #define MTHCA_MAX_WQE			1008
 
-/* The link describes the NEXT entry; the rest describes this one. */
+/*
+ * The header of a WQE. Its first two words are the link, which describes the NEXT
+ * WQE: the next descriptor's address (NDA) with its opcode, and its size (NDS).
+ */
 struct mthca_hw_wqe {
-	__be32 next;
-	__be32 next_size;
+	__be32 nda;
+	__be32 nds;
 	__be32 control;
 	union {
 		__be32 immediate;
 		__be32 mlx_dlid;
-		u32 srq_slot;		/* the chip ignores this word */
+		u32 srq_index;		/* the chip ignores this word */
 	};
 };
 
@@ -28,7 +31,7 @@ struct mthca_hw_wqe {
 #define MTHCA_LINK_RECV_VALID		BIT(0)
 #define MTHCA_LINK_DOORBELL		BIT(7)
 #define MTHCA_LINK_FENCE		BIT(6)
-#define MTHCA_LINK_UNITS		GENMASK(5, 0)
+#define MTHCA_LINK_NDS			GENMASK(5, 0)
 
 #define MTHCA_WQE_CHECKSUMS		GENMASK(5, 4)
 #define MTHCA_WQE_SIGNALLED		BIT(3)
@@ -51,44 +54,45 @@ enum mthca_wqe_opcode {
 	MTHCA_OP_FETCH_ADD	= 0x12,
 };
 
-struct mthca_hw_remote {
+struct mthca_hw_raddr_seg {
 	__be64 address;
 	__be32 rkey;
 	__be32 reserved;
 };
 
-struct mthca_hw_atomic {
+struct mthca_hw_atomic_seg {
 	__be64 swap_or_add;
 	__be64 compare;
 };
 
-struct mthca_hw_datagram {
-	struct mthca_hw_av av;		/* Tavor: struct mthca_hw_av_pointer */
-	__be32 qp;
+struct mthca_hw_av_pointer {
+	__be32 reserved;
+	__be32 lkey;
+	__be64 address;
+};
+
+struct mthca_hw_ud_seg {
+	union {
+		struct mthca_hw_av av;			/* mem-free */
+		struct mthca_hw_av_pointer av_pointer;	/* Tavor mode */
+	};
+	__be32 qpn;
 	__be32 qkey;
 	__be64 reserved;
 };
 
-struct mthca_hw_av_pointer {
-	__be32 reserved0;
+static_assert(sizeof(struct mthca_hw_ud_seg) == 48);
+
+struct mthca_hw_data_seg {
+	__be32 length;			/* 0 means 2^31 bytes */
 	__be32 lkey;
-	__be64 address;
-	__be64 reserved1[2];
-};
-
-static_assert(sizeof(struct mthca_hw_datagram) == 48);
-static_assert(sizeof(struct mthca_hw_av_pointer) == sizeof(struct mthca_hw_av));
-
-/* A count of 0 means 2^31 bytes. */
-struct mthca_hw_data {
-	__be64 bytes_lkey;
 	__be64 address;
 };
 
 #define MTHCA_DATA_MAX			BIT(31)
 
-struct mthca_hw_inline {
-	__be32 bytes;
+struct mthca_hw_inline_seg {
+	__be32 length;
 	u8 data[];
 };
 

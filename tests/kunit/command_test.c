@@ -4,27 +4,40 @@
 #include <linux/delay.h>
 #include <linux/iopoll.h>
 
+#include "base/cmd_channel.h"
+#include "base/fatal.h"
+#include "event/irq.h"
 #include "fixture.h"
 
 #define RESULT	0x8899aabbccddeeffULL
 
+#define RUN(...)	mthca_cmd_exec(the_dev(), MTHCA_CMD(__VA_ARGS__))
+
+static void use_events(bool by_event)
+{
+	if (by_event)
+		mthca_cmd_use_events(the_dev(), mthca_irq_poll_now);
+	else
+		mthca_cmd_use_polling(the_dev());
+}
+
 static void start(struct kunit *test, bool by_event)
 {
 	fixture_start(test);
-	mthca_cmd_use_events(the_dev(), by_event);
+	use_events(by_event);
 	fixture_forget();
 }
 
 /* ARM_SRQ takes its input as a value. */
 static void run_sample(struct kunit *test)
 {
-	struct mthca_cmd cmd = { .opcode = MTHCA_CMD_ARM_SRQ, .variant = 0xa,
-				 .modifier = 0x80abcdef, .value = 0x0011223344556677 };
+	struct mthca_cmd cmd = { .opcode = MTHCA_CMD_ARM_SRQ, .name = "ARM_SRQ", .op_mod = 0xa,
+				 .in_mod = 0x80abcdef, .in_param = 0x0011223344556677 };
 
 	fixture_forget();
 	fake->replies.result = RESULT;
-	KUNIT_EXPECT_EQ(test, mthca_cmd_run(the_dev(), &cmd), 0);
-	KUNIT_EXPECT_EQ(test, cmd.result, RESULT);
+	KUNIT_EXPECT_EQ(test, mthca_cmd_exec(the_dev(), &cmd), 0);
+	KUNIT_EXPECT_EQ(test, cmd.out_param, RESULT);
 }
 
 /* The first @count writes go to one place, in order, starting over after @period. */
@@ -49,7 +62,7 @@ static void the_register_is_written_in_order(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, fake->access_count, 7);
 	expect_posted(test, FAKE_REGS, FAKE_HCR, 7, 7, "0080A040");
 
-	mthca_cmd_use_events(the_dev(), true);
+	use_events(true);
 	run_sample(test);
 	expect_posted(test, FAKE_REGS, FAKE_HCR, 7, 7, "00C0A040");
 }
@@ -64,7 +77,7 @@ static void doorbells_carry_event_commands_where_offered(struct kunit *test)
 	else
 		expect_posted(test, FAKE_REGS, FAKE_HCR, 7, 7, "00C0A040");
 
-	mthca_cmd_use_events(the_dev(), false);
+	use_events(false);
 	run_sample(test);
 	expect_posted(test, FAKE_REGS, FAKE_HCR, 7, 7, "0080A040");
 }
@@ -74,18 +87,18 @@ static void mailboxes_are_aligned_and_only_success_fills_them(struct kunit *test
 	__be32 in = cpu_to_be32(0x01020304), out[2] = {};
 
 	start(test, true);
-	KUNIT_EXPECT_EQ(test, mthca_run(the_dev(), INIT_IB, MTHCA_IN(&in)), 0);
+	KUNIT_EXPECT_EQ(test, RUN(INIT_IB, MTHCA_IN(&in)), 0);
 	EXPECT_WORDS(test, fake->commands[0].mailbox, "01020304");
 	KUNIT_EXPECT_EQ(test, fake->commands[0].in & 0xfff, 0);
 	KUNIT_EXPECT_EQ(test, fake->commands[0].out, 0);
 
-	KUNIT_EXPECT_EQ(test, mthca_run(the_dev(), QUERY_DDR, MTHCA_OUT(&out[0])), 0);
+	KUNIT_EXPECT_EQ(test, RUN(QUERY_DDR, MTHCA_OUT(&out[0])), 0);
 	KUNIT_EXPECT_EQ(test, fake->commands[1].in, 0);
 	KUNIT_EXPECT_EQ(test, fake->commands[1].out & 0xfff, 0);
 
 	fake->replies.refused = CMD_QUERY_DDR;
 	fake->replies.status = 0x02;
-	KUNIT_EXPECT_EQ(test, mthca_run(the_dev(), QUERY_DDR, MTHCA_OUT(&out[1])), -EPERM);
+	KUNIT_EXPECT_EQ(test, RUN(QUERY_DDR, MTHCA_OUT(&out[1])), -EPERM);
 	EXPECT_WORDS(test, out, "000000FC 00000000");
 	EXPECT_PRINTED(test, "QUERY_DDR");
 }
@@ -103,10 +116,10 @@ static void every_status_has_its_error(struct kunit *test)
 	start(test, true);
 	fake->replies.refused = CMD_NOP;
 	for (int by_event = 0; by_event < 2; by_event++) {
-		mthca_cmd_use_events(the_dev(), by_event);
+		use_events(by_event);
 		for (int status = 1; status < 256; status++) {
 			fake->replies.status = status;
-			KUNIT_EXPECT_EQ_MSG(test, mthca_run(the_dev(), NOP),
+			KUNIT_EXPECT_EQ_MSG(test, RUN(NOP),
 					    -(errors[status] ?: EINVAL), "status %#x", status);
 		}
 	}
@@ -122,7 +135,7 @@ static int slow_outcome;
 
 static void run_slow_command(struct work_struct *work)
 {
-	WRITE_ONCE(slow_outcome, mthca_run(the_dev(), SYNC_TPT));
+	WRITE_ONCE(slow_outcome, RUN(SYNC_TPT));
 }
 
 static DECLARE_WORK(slow_command, run_slow_command);
@@ -143,7 +156,7 @@ static void answers_find_their_commands_by_token(struct kunit *test)
 	KUNIT_ASSERT_EQ(test, read_poll_timeout(fake_find, slow, slow, USEC_PER_MSEC,
 						60 * USEC_PER_SEC, true, CMD_SYNC_TPT), 0);
 
-	KUNIT_EXPECT_EQ(test, mthca_run(the_dev(), NOP), 0);
+	KUNIT_EXPECT_EQ(test, RUN(NOP), 0);
 	KUNIT_EXPECT_NE(test, slow->token, command(test, CMD_NOP)->token);
 	KUNIT_EXPECT_NE(test, slow->token, used);
 	answer(used, 0x01);
@@ -159,13 +172,13 @@ static void expect_failure(struct kunit *test, const char *cause)
 {
 	mthca_params.cmd_timeout = 1;
 	fake->config[0][1] = PCI_COMMAND_MEMORY | PCI_COMMAND_MASTER;
-	KUNIT_EXPECT_EQ(test, mthca_run(the_dev(), NOP), -EIO);
-	KUNIT_EXPECT_TRUE(test, the_dev()->halted);
+	KUNIT_EXPECT_EQ(test, RUN(NOP), -EIO);
+	KUNIT_EXPECT_TRUE(test, mthca_halted(the_dev()));
 	KUNIT_EXPECT_EQ(test, fake->config[0][1], PCI_COMMAND_MEMORY | PCI_COMMAND_INTX_DISABLE);
 	EXPECT_PRINTED(test, cause);
 
 	fixture_forget();
-	KUNIT_EXPECT_EQ(test, mthca_run(the_dev(), QUERY_FW), -EIO);
+	KUNIT_EXPECT_EQ(test, RUN(QUERY_FW), -EIO);
 	KUNIT_EXPECT_EQ(test, fake->access_count, 0);
 }
 
@@ -188,10 +201,10 @@ static void an_answer_without_its_interrupt_is_no_time_out(struct kunit *test)
 {
 	start(test, true);
 	/* As if the watch, which also stands in for interrupts, came too late */
-	cancel_delayed_work_sync(&the_dev()->health);
+	cancel_delayed_work_sync(&the_dev()->fatal->watch);
 	mthca_params.cmd_timeout = 1;
 	fake->replies.mute = true;
-	KUNIT_EXPECT_EQ(test, mthca_run(the_dev(), NOP), 0);
+	KUNIT_EXPECT_EQ(test, RUN(NOP), 0);
 	fake->replies.mute = false;
 	KUNIT_EXPECT_EQ(test, counter(MTHCA_COUNT_LOST_INTERRUPTS), 1);
 	KUNIT_EXPECT_EQ(test, counter(MTHCA_COUNT_FAILURES), 0);

@@ -19,8 +19,8 @@ static void the_context_describes_an_empty_ring(struct kunit *test)
 	for (u32 slot = 0; slot < 16; slot++)
 		EXPECT_WORDS(test, cqe(cq, slot) + 7, "00000080");
 	if (memfree()) {
-		EXPECT_WORDS(test, cq->consumer_record, "00000000 00008020");
-		EXPECT_WORDS(test, cq->arm_record, "00000000 00008040");
+		EXPECT_WORDS(test, cq->ci_db_rec, "00000000 00008020");
+		EXPECT_WORDS(test, cq->arm_db_rec, "00000000 00008040");
 	}
 }
 
@@ -56,9 +56,9 @@ static u32 check_purge(struct kunit *test, struct test_qp *stays, struct test_qp
 	fixture_forget();
 	move_qp(test, goes, IB_QPS_RESET);
 	if (memfree())
-		EXPECT_WORDS(test, cq->consumer_record, "%08X", cq->producer - 5 + removed);
+		EXPECT_WORDS(test, cq->ci_db_rec, "%08X", cq->producer - 5 + removed);
 	else if (removed)
-		EXPECT_DOORBELLS(test, CQ_DOORBELL, "01%06X %08X", cq->number, removed - 1);
+		EXPECT_DOORBELLS(test, CQ_DOORBELL, "01%06X %08X", cq->cqn, removed - 1);
 	EXPECT_NO_DOORBELL(test, CQ_DOORBELL);
 
 	/* Anything left over would now pass for the completion of these. */
@@ -99,11 +99,11 @@ static void destroying_a_qp_purges_both_of_its_cqs(struct kunit *test)
 	post_recvs(test, stays, 1, 7);
 	complete_send(goes, 0);
 	complete_recv(stays, 0);
-	add_cqe(sends, goes->number, send_slot(goes, 1), CQE_SEND_ERROR);
-	add_cqe(recvs, goes->number, 0, CQE_RECEIVED(0x04));
+	add_cqe(sends, goes->qpn, send_slot(goes, 1), CQE_SEND_ERROR);
+	add_cqe(recvs, goes->qpn, 0, CQE_RECEIVED(0x04));
 	destroy(goes->ib);
 
-	KUNIT_EXPECT_EQ(test, command(test, CMD_2RST)->variant, 3);
+	KUNIT_EXPECT_EQ(test, command(test, CMD_2RST)->op_mod, 3);
 	EXPECT_WORDS(test, cqe(recvs, 0) + 7, "......80");
 	KUNIT_EXPECT_STREQ(test, drain(sends), "7");
 	KUNIT_EXPECT_STREQ(test, drain(recvs), "");
@@ -115,10 +115,10 @@ static void the_top_byte_of_the_qp_word_means_nothing(struct kunit *test)
 	struct test_qp *qp = make_qp(test, IB_QPT_RC, 4, NULL);
 
 	post_recvs(test, qp, 2, 0);
-	add_cqe(qp->cq, 0xa5000000 | qp->number, recv_slot(qp, 0), CQE_RECEIVED(0x04));
+	add_cqe(qp->cq, 0xa5000000 | qp->qpn, recv_slot(qp, 0), CQE_RECEIVED(0x04));
 	KUNIT_EXPECT_STREQ(test, drain(qp->cq), "0");
 
-	add_cqe(qp->cq, 0xa5000000 | qp->number, recv_slot(qp, 1), CQE_RECEIVED(0x04));
+	add_cqe(qp->cq, 0xa5000000 | qp->qpn, recv_slot(qp, 1), CQE_RECEIVED(0x04));
 	move_qp(test, qp, IB_QPS_RESET);
 	EXPECT_WORDS(test, cqe(qp->cq, 1) + 7, "......80");
 }
@@ -131,8 +131,8 @@ static void a_reset_qp_starts_again_at_slot_0(struct kunit *test)
 	post_recvs(test, qp, 3, 0);
 	move_qp(test, qp, IB_QPS_RESET);
 	if (memfree()) {
-		EXPECT_WORDS(test, qp->send_record, "00000000 00040660");
-		EXPECT_WORDS(test, qp->recv_record, "00000000 00040680");
+		EXPECT_WORDS(test, qp->send_db_rec, "00000000 00040660");
+		EXPECT_WORDS(test, qp->recv_db_rec, "00000000 00040680");
 	}
 
 	ready_qp(test, qp);
@@ -181,7 +181,7 @@ static void check_resize(struct kunit *test, int from, int to, u32 start, bool p
 	resizing.poll = poll;
 	fake->replies.during = switch_rings;
 	KUNIT_ASSERT_EQ(test, mthca_resize_cq(cq->ib, to, NULL), 0);
-	KUNIT_EXPECT_EQ(test, command(test, CMD_RESIZE_CQ)->variant, 1);
+	KUNIT_EXPECT_EQ(test, command(test, CMD_RESIZE_CQ)->op_mod, 1);
 	KUNIT_EXPECT_EQ(test, cq->ib->cqe, to);
 	KUNIT_EXPECT_EQ(test, cq->slots, to + 1);
 
@@ -191,7 +191,7 @@ static void check_resize(struct kunit *test, int from, int to, u32 start, bool p
 	KUNIT_EXPECT_STREQ_MSG(test, drain(cq), poll ? "4" : "0 1 2 3 4",
 			       "from %d to %d at %u", from, to, start);
 	if (memfree())
-		EXPECT_WORDS(test, cq->consumer_record, "%08X", start + 5);
+		EXPECT_WORDS(test, cq->ci_db_rec, "%08X", start + 5);
 	destroy(qp->ib);
 	destroy(cq->ib);
 }

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 /* Arming, event queues and interrupts: hardware reference, chapters 04 and 05. */
 
+#include "event/irq.h"
 #include "fixture.h"
 
 enum { COMPLETION_EQ = 1, ASYNC_EQ, COMMAND_EQ };
@@ -9,7 +10,7 @@ enum { COMPLETION_EQ = 1, ASYNC_EQ, COMMAND_EQ };
 
 static void notify(struct test_cq *cq)
 {
-	fake_add_event(cq->eq, 0x00, cq->number, 0);
+	fake_add_event(cq->eq, 0x00, cq->cqn, 0);
 	fake_fire(cq->eq);
 }
 
@@ -22,9 +23,9 @@ static void expect_armed(struct kunit *test, struct test_cq *cq, bool solicited,
 	KUNIT_EXPECT_EQ(test, ib_req_notify_cq(cq->ib, solicited ? IB_CQ_SOLICITED :
 								   IB_CQ_NEXT_COMP), 0);
 	EXPECT_DOORBELLS(test, CQ_DOORBELL, "%X%X%06X %08X", BY_FAMILY(0, sequence), command,
-			 cq->number, BY_FAMILY(0xffffffff, consumer));
+			 cq->cqn, BY_FAMILY(0xffffffff, consumer));
 	if (memfree())
-		EXPECT_WORDS(test, cq->arm_record, "%08X %06X%02X", consumer, cq->number,
+		EXPECT_WORDS(test, cq->arm_db_rec, "%08X %06X%02X", consumer, cq->cqn,
 			     0x40 | sequence << 3 | command);
 }
 
@@ -136,7 +137,7 @@ static void an_event_may_outlive_its_cq(struct kunit *test)
 	cq = make_cq(test, 3);
 	destroy(gone->ib);
 	notify(gone);
-	fake_add_event(cq->eq, 0x00, cq->number + 0x100, 0);
+	fake_add_event(cq->eq, 0x00, cq->cqn + 0x100, 0);
 	notify(cq);
 	KUNIT_EXPECT_EQ(test, gone->events, 0);
 	KUNIT_EXPECT_EQ(test, cq->events, 1);
@@ -175,7 +176,7 @@ static void flood(struct ib_cq *ibcq, void *context)
 	struct test_cq *cq = context;
 
 	if (++cq->events < ENDLESS)
-		fake_add_event(cq->eq, 0x00, cq->number, 0);
+		fake_add_event(cq->eq, 0x00, cq->cqn, 0);
 }
 
 static void check_that_a_flood_starves_nothing(struct kunit *test)
@@ -194,7 +195,7 @@ static void check_that_a_flood_starves_nothing(struct kunit *test)
 	/* What queues behind the flood is served, and so is what waits elsewhere. */
 	notify(neighbour);
 	KUNIT_EXPECT_EQ(test, neighbour->events, 1);
-	fake_add_event(ASYNC_EQ, 0x03, qp->number, 0);
+	fake_add_event(ASYNC_EQ, 0x03, qp->qpn, 0);
 	fake_put(fake->regs, 0x80704, BIT(COMPLETION_EQ) | BIT(ASYNC_EQ));
 	fake_interrupt(mthca_params.msi_x ? MTHCA_EQ_ASYNC : 0);
 	KUNIT_EXPECT_EQ(test, seen, IB_EVENT_SQ_DRAINED);
@@ -254,7 +255,7 @@ static void asynchronous_events_reach_their_object(struct kunit *test)
 	srq->ib->srq_context = &seen[SRQ];
 
 	for (int i = 0; i < ARRAY_SIZE(rows); i++) {
-		u32 numbers[] = { qp->number, qp->cq->number, srq->number };
+		u32 numbers[] = { qp->qpn, qp->cq->cqn, srq->srqn };
 
 		memset(seen, NONE, sizeof(seen));
 		fake_add_event(ASYNC_EQ, rows[i][0], numbers[rows[i][1]], 0);
@@ -273,14 +274,14 @@ static void eq_contexts_and_mappings(struct kunit *test)
 
 	fixture_start(test);
 	told = command(test, CMD_SW2HW_EQ);
-	KUNIT_EXPECT_EQ(test, told->modifier, COMMAND_EQ);
+	KUNIT_EXPECT_EQ(test, told->in_mod, COMMAND_EQ);
 	EXPECT_WORDS(test, told->mailbox, BY_FAMILY(
 		"01040100 00000000 00000000 08000002 00000000 00000082 00000000",
 		"01040900 00000000 00000000 08000000 00000000 00000082 00000004"));
 	told = command(test, CMD_MAP_EQ);
-	KUNIT_EXPECT_EQ(test, told->modifier, COMMAND_EQ);
+	KUNIT_EXPECT_EQ(test, told->in_mod, COMMAND_EQ);
 	KUNIT_EXPECT_EQ(test, told->in, 0x400);
-	KUNIT_EXPECT_EQ(test, told[-1].modifier, ASYNC_EQ);
+	KUNIT_EXPECT_EQ(test, told[-1].in_mod, ASYNC_EQ);
 	KUNIT_EXPECT_EQ(test, told[-1].in, 0x1f43fe);
 }
 
@@ -302,11 +303,11 @@ static void a_cq_leaves_a_full_vector_for_the_first(struct kunit *test)
 	mthca_params.comp_vectors = 2;
 	fixture_start(test);
 	KUNIT_ASSERT_EQ(test, mthca_irq_add_vector(the_dev()), 0);
-	further = &the_dev()->events.eqs[MTHCA_BASIC_EQS];
+	further = &the_dev()->eq_table->eqs[MTHCA_BASIC_EQS];
 	while (mthca_eq_get(the_dev(), 1) == further)
-		KUNIT_ASSERT_LT(test, ++cqs, fake->eqs[further->number].slots);
+		KUNIT_ASSERT_LT(test, ++cqs, fake->eqs[further->eqn].slots);
 	KUNIT_EXPECT_GT(test, cqs, 4000);
-	KUNIT_EXPECT_EQ(test, mthca_eq_get(the_dev(), 1)->number, COMPLETION_EQ);
+	KUNIT_EXPECT_EQ(test, mthca_eq_get(the_dev(), 1)->eqn, COMPLETION_EQ);
 	mthca_eq_put(further);
 	KUNIT_EXPECT_PTR_EQ(test, mthca_eq_get(the_dev(), 1), further);
 }
@@ -325,7 +326,7 @@ static void an_eq_that_overflows_is_installed_anew(struct kunit *test)
 	fake_fire(COMPLETION_EQ);
 	flush_workqueue(fake->card.work_queue);
 
-	KUNIT_EXPECT_EQ(test, command(test, CMD_SW2HW_EQ)->modifier, COMPLETION_EQ);
+	KUNIT_EXPECT_EQ(test, command(test, CMD_SW2HW_EQ)->in_mod, COMPLETION_EQ);
 	KUNIT_EXPECT_EQ(test, armed->events, 1);
 	KUNIT_EXPECT_EQ(test, idle->events, 0);
 	notify(idle);
@@ -337,9 +338,9 @@ static void each_eq_has_its_own_vector_up_to_the_last(struct kunit *test)
 {
 	mthca_params.comp_vectors = 30;
 	fixture_start(test);
-	while (the_dev()->events.count < the_dev()->events.capacity)
+	while (the_dev()->eq_table->count < the_dev()->eq_table->capacity)
 		KUNIT_ASSERT_EQ(test, mthca_irq_add_vector(the_dev()), 0);
-	KUNIT_EXPECT_EQ(test, mthca_comp_vectors(&the_dev()->events), 29);
+	KUNIT_EXPECT_EQ(test, mthca_comp_vectors(the_dev()->eq_table), 29);
 	for (u32 number = 1; number < 32; number++)
 		KUNIT_EXPECT_EQ(test, fake->eqs[number].interrupt, 0x80 + number - 1);
 }

@@ -61,10 +61,10 @@ struct fake_access {
 
 struct fake_command {
 	u16 opcode;
-	u8 variant;
+	u8 op_mod;
 	bool by_event;
 	u16 token;
-	u32 modifier;
+	u32 in_mod;
 	u64 in, out;
 	__be32 mailbox[0x80];		/* the start of the input, if it has one */
 };
@@ -118,7 +118,7 @@ struct fake_card {
 	unsigned int command_count;
 	u32 doorbell_words[8];
 	unsigned int doorbell_count;
-	u64 mpt_base, record_base;
+	u64 mpt_base, db_rec_base;
 	u32 mpt_mask;
 	struct fake_mapping {
 		u64 address, dma, size;
@@ -153,7 +153,7 @@ void fake_firmware_written(enum fake_space space, u32 offset, u32 value);
 void *fake_table(u64 address);
 __be32 *fake_mpt(u32 key);
 void *fake_region(u32 key, u32 address);
-__be32 *fake_record(u32 index);
+__be32 *fake_db_rec(u32 index);
 __be32 *fake_add_event(u32 eq, u8 type, u32 object, u32 detail);
 irqreturn_t fake_fire(u32 eq);
 const struct fake_command *fake_find(u16 opcode);

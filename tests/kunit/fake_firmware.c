@@ -100,11 +100,11 @@ void *fake_region(u32 key, u32 address)
 }
 
 /* A doorbell record of the kernel's UAR; NULL in Tavor mode */
-__be32 *fake_record(u32 index)
+__be32 *fake_db_rec(u32 index)
 {
 	if (!fake->type->chip.memfree)
 		return NULL;
-	return fake_table(fake->record_base + 2 * SZ_256K + index * 8);
+	return fake_table(fake->db_rec_base + 2 * SZ_256K + index * 8);
 }
 
 __be32 *fake_add_event(u32 number, u8 type, u32 object, u32 detail)
@@ -171,13 +171,13 @@ static void unmap_icm(u64 address, u64 pages)
 static void take_input(struct fake_command *command)
 {
 	const __be32 *in = fake_host_memory(command->in);
-	u32 number = command->modifier;
+	u32 number = command->in_mod;
 
 	switch (command->opcode) {
 	case CMD_INIT_HCA:
 		fake->mpt_base = fake_be64(in + 0xf0 / 4);
 		fake->mpt_mask = BIT(fake_get(in, 0xf8) & 0x3f) - 1;
-		fake->record_base = fake_be64(in + 0x138 / 4);
+		fake->db_rec_base = fake_be64(in + 0x138 / 4);
 		break;
 	case CMD_MAP_ICM:
 		map_icm(in, number);
@@ -250,11 +250,11 @@ static u8 execute(struct fake_command *command, u64 *result)
 		*result = 2;
 		break;
 	case CMD_UNMAP_ICM:
-		unmap_icm(command->in, command->modifier);
+		unmap_icm(command->in, command->in_mod);
 		break;
 	case CMD_MAP_EQ:
-		if (command->in & BIT(0x0a) && !(command->modifier & BIT(31)))
-			fake->command_eq = command->modifier;
+		if (command->in & BIT(0x0a) && !(command->in_mod & BIT(31)))
+			fake->command_eq = command->in_mod;
 		break;
 	}
 	take_input(command);
@@ -272,11 +272,11 @@ static void run(const u32 *words)
 
 	*command = (struct fake_command){
 		.in = (u64)words[0] << 32 | words[1],
-		.modifier = words[2],
+		.in_mod = words[2],
 		.out = (u64)words[3] << 32 | words[4],
 		.token = words[5] >> 16,
 		.by_event = words[6] & EVENT,
-		.variant = words[6] >> 12 & 0xf,
+		.op_mod = words[6] >> 12 & 0xf,
 		.opcode = words[6] & 0xfff,
 	};
 	if (command->opcode == fake->replies.ignored)

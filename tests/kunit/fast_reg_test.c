@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 /* Fast registration in software: hardware reference, chapter 06, sections 7 and 8. */
 
-#include "backlog.h"
+#include "driver.h"
 #include "fixture.h"
 
 #define FIRST_PAGE	0x12340000
@@ -97,7 +97,7 @@ static void expect_completion(struct kunit *test, u32 slot, u64 id, enum ib_wc_o
 {
 	struct ib_wc wc;
 
-	add_cqe(qp->cq, qp->number, send_slot(qp, slot), CQE_SENT(0x00));
+	add_cqe(qp->cq, qp->qpn, send_slot(qp, slot), CQE_SENT(0x00));
 	KUNIT_ASSERT_EQ(test, ib_poll_cq(qp->cq->ib, 1, &wc), 1);
 	KUNIT_EXPECT_EQ(test, wc.wr_id, id);
 	KUNIT_EXPECT_EQ(test, wc.opcode, opcode);
@@ -197,7 +197,7 @@ static void an_invalidation_passes_sends_that_use_another_key(struct kunit *test
 
 static void nothing_waits_where_the_request_count_wraps(struct kunit *test)
 {
-	driver_age_backlog(qp->ib, U32_MAX);
+	driver_age_send_queue(qp->ib, U32_MAX);
 	register_quietly(test);
 	KUNIT_ASSERT_EQ(test, post_invalidate(mr->rkey, IB_SEND_SIGNALED), 0);
 	KUNIT_EXPECT_EQ(test, at_sync.count, 1);

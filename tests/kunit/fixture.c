@@ -3,6 +3,7 @@
 
 #include <linux/module.h>
 
+#include "base/fatal.h"
 #include "fixture.h"
 
 MODULE_DESCRIPTION("KUnit tests of ib_mthca");

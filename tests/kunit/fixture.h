@@ -3,6 +3,8 @@
 #ifndef FIXTURE_H
 #define FIXTURE_H
 
+#include "base/params.h"
+#include "device/card.h"
 #include "fake.h"
 
 const void *fixture_cards(const void *previous, char *name);
@@ -81,25 +83,25 @@ const struct fake_command *command(struct kunit *test, u16 opcode);
 /* Objects, with what the chip was told about them. They go with the card. */
 struct test_cq {
 	struct ib_cq *ib;
-	u32 number, lkey, slots, eq;
+	u32 cqn, lkey, slots, eq;
 	u32 producer;
-	__be32 *consumer_record, *arm_record;
+	__be32 *ci_db_rec, *arm_db_rec;
 	unsigned int events;
 };
 
 struct test_qp {
 	struct ib_qp *ib;
 	struct ib_qp_cap cap;
-	u32 number, lkey;
+	u32 qpn, lkey;
 	u32 send_offset, send_stride, recv_stride;
-	__be32 *send_record, *recv_record;
+	__be32 *send_db_rec, *recv_db_rec;
 	struct test_cq *cq;
 };
 
 struct test_srq {
 	struct ib_srq *ib;
-	u32 number, lkey, capacity;
-	__be32 *record;
+	u32 srqn, lkey, capacity;
+	__be32 *db_rec;
 };
 
 /* The data of the reference's golden vectors */

@@ -3,7 +3,8 @@
 
 #include "cq.h"
 #include "fixture.h"
-#include "user.h"
+#include "tests/harness/kernel.h"
+#include "verbs/pd.h"
 
 static struct kept {
 	void *object;			/* NULL once destroyed */
@@ -70,7 +71,7 @@ static void destroy_pd(void *object)
 /* Number 7, with the key of the golden vectors' address vector */
 struct ib_pd *the_pd(struct kunit *test)
 {
-	while (!pd || mthca_pd_number(pd) < 7) {
+	while (!pd || mthca_pdn(pd) < 7) {
 		pd = keep(test, ops()->size_ib_pd, destroy_pd);
 		pd->device = &the_dev()->ib;
 		pd->local_dma_lkey = 0x2b00;
@@ -109,12 +110,12 @@ struct test_cq *make_cq(struct kunit *test, int capacity)
 	assert_created(test, mthca_create_cq(cq->ib, &attr, NULL));
 
 	told = command(test, CMD_SW2HW_CQ);
-	cq->number = told->modifier;
+	cq->cqn = told->in_mod;
 	cq->slots = BIT(fake_get(told->mailbox, 0x0c) >> 24);
 	cq->eq = fake_get(told->mailbox, 0x14);
 	cq->lkey = fake_get(told->mailbox, 0x1c);
-	cq->consumer_record = fake_record(fake_get(told->mailbox, 0x34));
-	cq->arm_record = fake_record(fake_get(told->mailbox, 0x38));
+	cq->ci_db_rec = fake_db_rec(fake_get(told->mailbox, 0x34));
+	cq->arm_db_rec = fake_db_rec(fake_get(told->mailbox, 0x38));
 	return cq;
 }
 
@@ -169,26 +170,6 @@ int modify_qp(struct test_qp *qp, struct ib_qp_attr *attr, int mask)
 	return ops()->modify_qp(qp->ib, attr, mask, NULL);
 }
 
-static int required_mask(enum ib_qp_type type, enum ib_qp_state state)
-{
-	bool rc = type == IB_QPT_RC, connected = rc || type == IB_QPT_UC;
-
-	switch (state) {
-	case IB_QPS_INIT:
-		return IB_QP_PKEY_INDEX | (connected ? IB_QP_ACCESS_FLAGS : IB_QP_QKEY) |
-		       (type > IB_QPT_GSI ? IB_QP_PORT : 0);
-	case IB_QPS_RTR:
-		return (connected ? IB_QP_AV | IB_QP_PATH_MTU | IB_QP_DEST_QPN |
-				    IB_QP_RQ_PSN : 0) |
-		       (rc ? IB_QP_MAX_DEST_RD_ATOMIC | IB_QP_MIN_RNR_TIMER : 0);
-	case IB_QPS_RTS:
-		return IB_QP_SQ_PSN | (rc ? IB_QP_TIMEOUT | IB_QP_RETRY_CNT |
-				       IB_QP_RNR_RETRY | IB_QP_MAX_QP_RD_ATOMIC : 0);
-	default:
-		return 0;
-	}
-}
-
 /* One step, with attributes that differ enough to be told apart in a context */
 void move_qp(struct kunit *test, struct test_qp *qp, enum ib_qp_state state)
 {
@@ -210,10 +191,10 @@ void move_qp(struct kunit *test, struct test_qp *qp, enum ib_qp_state state)
 		return;
 
 	told = command(test, CMD_RST2INIT);
-	qp->number = told->modifier;
+	qp->qpn = told->in_mod;
 	qp->lkey = fake_get(told->mailbox, 8 + 0x6c);
-	qp->send_record = fake_record(fake_get(told->mailbox, 8 + 0x84));
-	qp->recv_record = fake_record(fake_get(told->mailbox, 8 + 0xa4));
+	qp->send_db_rec = fake_db_rec(fake_get(told->mailbox, 8 + 0x84));
+	qp->recv_db_rec = fake_db_rec(fake_get(told->mailbox, 8 + 0xa4));
 }
 
 void ready_qp(struct kunit *test, struct test_qp *qp)
@@ -253,7 +234,7 @@ struct test_qp *make_golden_qp(struct kunit *test, enum ib_qp_type type)
 	u32 number = type == IB_QPT_UD ? 0x407 : 0x406;
 	struct test_qp *qp = NULL;
 
-	while (!qp || qp->number < number)
+	while (!qp || qp->qpn < number)
 		qp = make_qp(test, type, 4, qp ? qp->cq : NULL);
 	return qp;
 }
@@ -276,10 +257,10 @@ struct test_srq *make_srq(struct kunit *test, u32 requests, u32 entries)
 	assert_created(test, ops()->create_srq(srq->ib, &init, NULL));
 
 	told = command(test, CMD_SW2HW_SRQ);
-	srq->number = told->modifier;
+	srq->srqn = told->in_mod;
 	srq->capacity = init.attr.max_wr;
 	srq->lkey = fake_get(told->mailbox, BY_FAMILY(0x0c, 0x04));
-	srq->record = fake_record(fake_get(told->mailbox, 0x08));
+	srq->db_rec = fake_db_rec(fake_get(told->mailbox, 0x08));
 	return srq;
 }
 
@@ -354,12 +335,12 @@ __be32 *add_cqe(struct test_cq *cq, u32 qp, u32 address, u32 last_word)
 
 void complete_send(struct test_qp *qp, u32 slot)
 {
-	add_cqe(qp->cq, qp->number, send_slot(qp, slot), CQE_SENT(0x0a));
+	add_cqe(qp->cq, qp->qpn, send_slot(qp, slot), CQE_SENT(0x0a));
 }
 
 void complete_recv(struct test_qp *qp, u32 slot)
 {
-	add_cqe(qp->cq, qp->number, recv_slot(qp, slot), CQE_RECEIVED(0x04));
+	add_cqe(qp->cq, qp->qpn, recv_slot(qp, slot), CQE_RECEIVED(0x04));
 }
 
 const char *drain(struct test_cq *cq)

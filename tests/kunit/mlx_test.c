@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 /* Packets that software builds for QP0 and QP1: chapter 08, section 7. */
 
+#include "datapath/sw_flush.h"
 #include "fixture.h"
 
 /* No receive slots, so that the first send slot is at 0 */
@@ -51,7 +52,7 @@ static const __be32 *headers(struct kunit *test, struct test_qp *qp, u32 size,
 	EXPECT_WORDS(test, segment + 4 * units, "%08X " DATA_WORDS " %08X 00000000",
 		     payload, 0x80000004 + -payload % 4);
 	EXPECT_DOORBELLS(test, SEND_DOORBELL, "......%02X %08X", opcode,
-			 qp->number << 8 | (units + 3));
+			 qp->qpn << 8 | (units + 3));
 	return found;
 }
 
@@ -187,7 +188,7 @@ static void after_a_halt_mads_fail_only_until_the_removal(struct kunit *test)
 
 	fixture_halt();
 	KUNIT_EXPECT_EQ(test, fate(test, qp, mad), IB_WC_GENERAL_ERR);
-	the_dev()->unregistering = true;
+	the_dev()->sw_flush->unregistering = true;
 	KUNIT_EXPECT_EQ(test, fate(test, qp, mad), IB_WC_SUCCESS);
 	destroy(connection->ib);
 	KUNIT_EXPECT_EQ(test, fate(test, qp, mad), IB_WC_WR_FLUSH_ERR);

@@ -22,7 +22,7 @@ static __be32 *complete_next(struct kunit *test, struct test_qp *qp, bool send,
 		post_sends(test, qp, 1, id);
 	else
 		post_recvs(test, qp, 1, id);
-	return add_cqe(qp->cq, qp->number, send ? send_slot(qp, 0) : 0, last_word);
+	return add_cqe(qp->cq, qp->qpn, send ? send_slot(qp, 0) : 0, last_word);
 }
 
 static void an_empty_poll_touches_nothing(struct kunit *test)
@@ -183,10 +183,10 @@ static void the_chip_is_told_what_was_consumed(struct kunit *test)
 			complete_recv(qp, total++);
 		KUNIT_EXPECT_EQ(test, ib_poll_cq(cq->ib, 4, wc), count);
 		if (memfree())
-			EXPECT_WORDS(test, cq->consumer_record, "%08X %08X", total,
-				     cq->number << 8 | 0x20);
+			EXPECT_WORDS(test, cq->ci_db_rec, "%08X %08X", total,
+				     cq->cqn << 8 | 0x20);
 		else
-			EXPECT_DOORBELLS(test, CQ_DOORBELL, "01%06X %08X", cq->number, count - 1);
+			EXPECT_DOORBELLS(test, CQ_DOORBELL, "01%06X %08X", cq->cqn, count - 1);
 		for (u32 slot = 0; slot < 4; slot++)
 			EXPECT_WORDS(test, cqe(cq, slot) + 7, "......80");
 	}
@@ -199,15 +199,15 @@ static void entries_for_no_outstanding_request_are_dropped(struct kunit *test)
 	struct test_qp *other = make_qp(test, IB_QPT_RC, 4, NULL);
 	const u32 strays[][3] = {
 		{ 0x7ff, 0x100, CQE_SENT(0x0a) },
-		{ qp->number + 0x800, 0x100, CQE_SENT(0x0a) },
-		{ other->number, 0x100, CQE_SENT(0x0a) },
-		{ other->number, 0x000, CQE_RECV_ERROR },
-		{ qp->number, 0x140, CQE_SENT(0x0a) },
-		{ qp->number, 0x200, CQE_SENT(0x0a) },
-		{ qp->number, 0x0c0, CQE_SENT(0x0a) },
-		{ qp->number, 0x0c0, CQE_SEND_ERROR },
-		{ qp->number, 0x100, CQE_RECEIVED(0x04) },
-		{ qp->number, 0x7fffffc0, CQE_RECV_ERROR },
+		{ qp->qpn + 0x800, 0x100, CQE_SENT(0x0a) },
+		{ other->qpn, 0x100, CQE_SENT(0x0a) },
+		{ other->qpn, 0x000, CQE_RECV_ERROR },
+		{ qp->qpn, 0x140, CQE_SENT(0x0a) },
+		{ qp->qpn, 0x200, CQE_SENT(0x0a) },
+		{ qp->qpn, 0x0c0, CQE_SENT(0x0a) },
+		{ qp->qpn, 0x0c0, CQE_SEND_ERROR },
+		{ qp->qpn, 0x100, CQE_RECEIVED(0x04) },
+		{ qp->qpn, 0x7fffffc0, CQE_RECV_ERROR },
 	};
 
 	post_sends(test, other, 1, 8);
@@ -229,7 +229,7 @@ static void a_cq_forgets_the_qp_that_it_polled_last(struct kunit *test)
 {
 	struct test_cq *cq = make_cq(test, 7);
 	struct test_qp *qp = make_qp(test, IB_QPT_RC, 4, cq);
-	u32 number = qp->number;
+	u32 number = qp->qpn;
 
 	post_recvs(test, qp, 2, 0);
 	complete_recv(qp, 0);
@@ -248,7 +248,7 @@ static void an_address_below_the_ring_means_its_last_slot(struct kunit *test)
 
 	post_recvs(test, qp, 4, 0);
 	complete_recv(qp, 2);
-	fake_put(add_cqe(qp->cq, qp->number, -64, CQE_RECV_ERROR), 0x10, 0x01000000);
+	fake_put(add_cqe(qp->cq, qp->qpn, -64, CQE_RECV_ERROR), 0x10, 0x01000000);
 	KUNIT_EXPECT_STREQ(test, drain(qp->cq), "2 3!1");
 }
 
@@ -273,7 +273,7 @@ static void flush_with_split(struct kunit *test, struct test_qp *qp, bool send, 
 			be32_add_cpu(&entry[4], 1);
 			continue;
 		}
-		entry = add_cqe(qp->cq, qp->number,
+		entry = add_cqe(qp->cq, qp->qpn,
 				send ? send_slot(qp, slot) : recv_slot(qp, slot), last_word);
 		fake_put(entry, 0x10, i ? 0x05000000 : 0x04000000);
 	}
@@ -300,8 +300,8 @@ static void an_error_stands_for_a_full_ring_only_on_tavor(struct kunit *test)
 
 	post_sends(test, qp, 4, 0);
 	post_recvs(test, qp, 4, 10);
-	fake_put(add_cqe(qp->cq, qp->number, send_slot(qp, 1), CQE_SEND_ERROR), 0x10, 0x0400ffff);
-	fake_put(add_cqe(qp->cq, qp->number, 0, CQE_RECV_ERROR), 0x10, 0x0500ffff);
+	fake_put(add_cqe(qp->cq, qp->qpn, send_slot(qp, 1), CQE_SEND_ERROR), 0x10, 0x0400ffff);
+	fake_put(add_cqe(qp->cq, qp->qpn, 0, CQE_RECV_ERROR), 0x10, 0x0500ffff);
 	KUNIT_EXPECT_STREQ(test, drain(qp->cq),
 			   BY_FAMILY("1!4 2!5 3!5 10!5 11!5 12!5 13!5", "1!4 10!5"));
 	KUNIT_EXPECT_EQ(test, counter(MTHCA_COUNT_BAD_ENTRIES), 0);
@@ -314,11 +314,11 @@ static void tavor_keeps_an_error_until_it_is_used_up(struct kunit *test)
 
 	post_sends(test, qp, 2, 0);
 	post_sends(test, qp, 1, 2);
-	fake_put(add_cqe(qp->cq, qp->number, send_slot(qp, 0), CQE_SEND_ERROR), 0x10, 0x15000000);
+	fake_put(add_cqe(qp->cq, qp->qpn, send_slot(qp, 0), CQE_SEND_ERROR), 0x10, 0x15000000);
 	poll_one(test, qp, &wc, 0);
 	EXPECT_NO_DOORBELL(test, CQ_DOORBELL);
 	poll_one(test, qp, &wc, 1);
-	EXPECT_DOORBELLS(test, CQ_DOORBELL, "01%06X 00000000", qp->cq->number);
+	EXPECT_DOORBELLS(test, CQ_DOORBELL, "01%06X 00000000", qp->cq->cqn);
 	KUNIT_EXPECT_STREQ(test, drain(qp->cq), "");
 }
 

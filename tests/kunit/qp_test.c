@@ -15,7 +15,7 @@ static u32 options(struct kunit *test, u16 opcode, u32 honoured)
 static void an_rc_qp_on_its_way_to_rts(struct kunit *test)
 {
 	struct test_qp *qp = make_golden_qp(test, IB_QPT_RC);
-	u64 rdbs = mthca_area(the_dev(), MTHCA_AREA_RDB)->base;
+	u64 rdbs = mthca_table(the_dev(), MTHCA_TABLE_RDB)->base;
 
 	EXPECT_CONTEXT(test, CMD_RST2INIT, 0x00, ".0001900 00000000 ..%s 00000002 00000406",
 		       BY_FAMILY("000000", "121200"));
@@ -56,7 +56,7 @@ static void each_service_type(struct kunit *test)
 	for (int i = 0; i < ARRAY_SIZE(rows); i++) {
 		struct test_qp *qp = make_qp(test, rows[i].type, 1, NULL);
 
-		KUNIT_EXPECT_EQ(test, qp->number, rows[i].number);
+		KUNIT_EXPECT_EQ(test, qp->qpn, rows[i].number);
 		KUNIT_EXPECT_EQ(test, qp->ib->qp_num,
 				rows[i].service == 7 ? rows[i].type : rows[i].number);
 		EXPECT_CONTEXT(test, CMD_RST2INIT, 0x00, ".00%X1900", rows[i].service);
@@ -233,7 +233,7 @@ static void a_port_is_open_while_its_qp0_can_answer(struct kunit *test)
 	EXPECT_WORDS(test, command(test, CMD_INIT_IB)->mailbox, "00004380 00000020 00000040");
 	KUNIT_EXPECT_TRUE(test, !fake_find(CMD_CLOSE_IB));
 	move_qp(test, qp, IB_QPS_ERR);
-	KUNIT_EXPECT_EQ(test, command(test, CMD_CLOSE_IB)->modifier, 1);
+	KUNIT_EXPECT_EQ(test, command(test, CMD_CLOSE_IB)->in_mod, 1);
 }
 
 static struct kunit_case qp_cases[] = {

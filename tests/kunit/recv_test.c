@@ -18,7 +18,7 @@ static void golden_vector_d(struct kunit *test)
 	EXPECT_DOORBELLS(test, RECV_DOORBELL, "%s", BY_FAMILY("00000002 00040601", ""));
 	if (memfree()) {
 		EXPECT_WORDS(test, wqe(qp, 0x020), TERMINATOR);
-		EXPECT_WORDS(test, qp->recv_record, "00000001 00040680");
+		EXPECT_WORDS(test, qp->recv_db_rec, "00000001 00040680");
 	}
 }
 
@@ -67,7 +67,7 @@ static void bad_and_surplus_requests_leave_the_queue_intact(struct kunit *test)
 	EXPECT_DOORBELLS(test, RECV_DOORBELL, "%s",
 			 BY_FAMILY("00000002 00040601 00000042 00040603", ""));
 	if (memfree())
-		EXPECT_WORDS(test, qp->recv_record, "00000004");
+		EXPECT_WORDS(test, qp->recv_db_rec, "00000004");
 
 	for (u32 slot = 0; slot < 4; slot++)
 		complete_recv(qp, slot);
@@ -106,13 +106,13 @@ static void long_lists_are_split_among_doorbells(struct kunit *test)
 		u32 count = long_lists[i].count;
 
 		post_recvs(test, qp, count, 0);
-		expect_announced(test, &long_lists[i], '2', qp->recv_record);
+		expect_announced(test, &long_lists[i], '2', qp->recv_db_rec);
 		for (u32 slot = 1; !memfree() && slot < count; slot++)
 			EXPECT_WORDS(test, wqe(qp, recv_slot(qp, slot - 1)), "%08X 00000082",
 				     recv_slot(qp, slot) | 1);
 
 		KUNIT_ASSERT_EQ(test, ib_post_srq_recv(srq->ib, recv_list(count, 0), NULL), 0);
-		expect_announced(test, &long_lists[i], '0', srq->record);
+		expect_announced(test, &long_lists[i], '0', srq->db_rec);
 	}
 }
 
@@ -131,7 +131,7 @@ static void rings_of_any_size_wrap(struct kunit *test)
 				     "%08X %s", address + !memfree(),
 				     BY_FAMILY("00000082", "00000004"));
 			if (memfree())
-				EXPECT_WORDS(test, qp->recv_record, "%08X", count + 1);
+				EXPECT_WORDS(test, qp->recv_db_rec, "%08X", count + 1);
 			else
 				EXPECT_DOORBELLS(test, RECV_DOORBELL, "%08X ......01", address | 2);
 			complete_recv(qp, count % depth);
@@ -219,7 +219,7 @@ static void golden_srq(struct kunit *test)
 		     BY_FAMILY("00000080", "00000000"));
 	EXPECT_DOORBELLS(test, RECV_DOORBELL, "%s", BY_FAMILY("00000000 00004001", ""));
 	if (memfree())
-		EXPECT_WORDS(test, srq->record, "00000001 000040A0");
+		EXPECT_WORDS(test, srq->db_rec, "00000001 000040A0");
 }
 
 static void srq_slots_return_in_the_order_of_completion(struct kunit *test)
@@ -242,12 +242,12 @@ static void srq_slots_return_in_the_order_of_completion(struct kunit *test)
 	EXPECT_DOORBELLS(test, RECV_DOORBELL, "%s",
 			 BY_FAMILY("00000000 00004003 000000C0 00004002", ""));
 	if (memfree())
-		EXPECT_WORDS(test, srq->record, "00000005");
+		EXPECT_WORDS(test, srq->db_rec, "00000005");
 
 	complete_recv(qp, 3);
 	complete_recv(qp, 1);
 	/* Each has a CQE of its own, whatever the count of doorbells says. */
-	fake_put(add_cqe(qp->cq, qp->number, 0x80, CQE_RECV_ERROR), 0x10, 0x05000009);
+	fake_put(add_cqe(qp->cq, qp->qpn, 0x80, CQE_RECV_ERROR), 0x10, 0x05000009);
 	KUNIT_EXPECT_STREQ(test, drain(qp->cq), "20 11 21!5");
 }
 
@@ -258,8 +258,8 @@ static void purged_completions_return_their_srq_slots(struct kunit *test)
 
 	KUNIT_ASSERT_EQ(test, post_shared(srq, 3, 0), 0);
 	complete_recv(qp, 0);
-	add_cqe(qp->cq, qp->number, 0x40, CQE_RECV_ERROR);
-	add_cqe(qp->cq, qp->number, 0x80, CQE_SEND_ERROR);
+	add_cqe(qp->cq, qp->qpn, 0x40, CQE_RECV_ERROR);
+	add_cqe(qp->cq, qp->qpn, 0x80, CQE_SEND_ERROR);
 	fixture_forget();
 	destroy(qp->ib);
 

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 /* The software reset, and what it saves and restores: chapter 01, section 5. */
 
+#include "base/reset.h"
 #include "fixture.h"
 
 /* The header as it must be restored: the command register last */

@@ -39,7 +39,7 @@ static void golden_vectors_a_and_b(struct kunit *test)
 		     BY_FAMILY("00000000", "00000140"));
 	EXPECT_DOORBELLS(test, SEND_DOORBELL, "%s 00040602", BY_FAMILY("0000010A", "0100000A"));
 	if (memfree())
-		EXPECT_WORDS(test, qp->send_record, "00000001 00040660");
+		EXPECT_WORDS(test, qp->send_db_rec, "00000001 00040660");
 
 	post(test, qp, &b.wr);
 	EXPECT_WORDS(test, wqe(qp, 0x100), "00000148 000000C3");
@@ -52,7 +52,7 @@ static void golden_vectors_a_and_b(struct kunit *test)
 	EXPECT_WORDS(test, wqe(qp, 0x190), "80000005 68656C6C 6F......");
 	EXPECT_DOORBELLS(test, SEND_DOORBELL, "%s 00040603", BY_FAMILY("00000168", "02000128"));
 	if (memfree())
-		EXPECT_WORDS(test, qp->send_record, "00000003 00040660");
+		EXPECT_WORDS(test, qp->send_db_rec, "00000003 00040660");
 }
 
 static void golden_vector_c(struct kunit *test)
@@ -82,7 +82,7 @@ static void golden_vector_c(struct kunit *test)
 	EXPECT_WORDS(test, wqe(qp, 0x140), "00000100 " DATA_WORDS);
 	EXPECT_DOORBELLS(test, SEND_DOORBELL, "%s 00040705", BY_FAMILY("0000010A", "0100000A"));
 	if (memfree())
-		EXPECT_WORDS(test, qp->send_record, "00000001 00040760");
+		EXPECT_WORDS(test, qp->send_db_rec, "00000001 00040760");
 }
 
 #define REMOTE	"00007F00 11223000 00BEEF00 00000000"
@@ -157,7 +157,7 @@ static void check_flags(struct kunit *test, struct test_qp *qp, struct ib_ah *ah
 					      "00000008 " DATA_WORDS);
 	EXPECT_DOORBELLS(test, SEND_DOORBELL, "%08X %08X",
 			 BY_FAMILY(address, 1 << 24 | count << 8) | fence << 5 | op->chip_opcode,
-			 qp->number << 8 | (2 + skipped));
+			 qp->qpn << 8 | (2 + skipped));
 
 	complete_send(qp, count % 4);
 	KUNIT_EXPECT_STREQ(test, drain(qp->cq), "0");
@@ -391,7 +391,7 @@ static void long_lists_are_split_among_doorbells(struct kunit *test)
 		EXPECT_DOORBELLS(test, SEND_DOORBELL, "%s",
 				 BY_FAMILY("0000960A ......02", rows[i].memfree_doorbells));
 		if (memfree())
-			EXPECT_WORDS(test, qp->send_record, "%08X", rows[i].count);
+			EXPECT_WORDS(test, qp->send_db_rec, "%08X", rows[i].count);
 		for (u32 slot = 1; slot < rows[i].count; slot++)
 			EXPECT_WORDS(test, wqe(qp, send_slot(qp, slot - 1)), "%08X %s",
 				     send_slot(qp, slot) | 0x0a, BY_FAMILY("00000002", "00000082"));
@@ -434,7 +434,7 @@ static void the_memfree_counter_wraps_at_16_bits(struct kunit *test)
 	post_sends(test, qp, 2, 0);
 	post_sends(test, qp, 1, 0);
 	EXPECT_DOORBELLS(test, SEND_DOORBELL, "02FFFF0A ......02 0100010A ......02");
-	EXPECT_WORDS(test, qp->send_record, "00000002");
+	EXPECT_WORDS(test, qp->send_db_rec, "00000002");
 }
 
 static struct kunit_case send_cases[] = {

@@ -3,6 +3,7 @@
 
 import functools
 import os
+import subprocess
 from pathlib import Path
 
 from .cache import locked
@@ -91,6 +92,20 @@ def _mirror(workspace: Path) -> None:
         if not link.is_symlink():
             link.parent.mkdir(parents=True, exist_ok=True)
             link.symlink_to(source)
+
+
+@functools.cache
+def driver_files() -> list[str]:
+    """The driver's sources without their suffix, from the top layer down."""
+    return subprocess.check_output([CHECKOUT / "tools/list-sources"], text=True).split()
+
+
+def driver_sources() -> list[Path]:
+    """The driver's sources and headers, relative to the checkout."""
+    folders = {(CHECKOUT / name).parent for name in driver_files()}
+    headers = [*CHECKOUT.glob("include/**/*.h"), *(h for f in folders for h in f.glob("*.h"))]
+    return sorted([*(Path(f"{name}.c") for name in driver_files()),
+                   *(header.relative_to(CHECKOUT) for header in headers)])
 
 
 def source_files() -> list[Path]:

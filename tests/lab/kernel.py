@@ -4,6 +4,7 @@
 import functools
 import os
 import tomllib
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -24,8 +25,8 @@ def kernel_source(package: str = "linux-source-6.12") -> Path:
         say(f"fetching {package} (once; about a minute)")
         excludes = [f"--exclude=*/{path}/*.[ch]" for path in UNWANTED_SOURCES]
         run_step(f"fetching {package}",
-                 find_tree().command([LAB / "fetch-source.sh", package, directory, *excludes]),
-                 log)
+                 find_tree("compiler").command([LAB / "fetch-source.sh", package, directory,
+                                                *excludes]), log)
 
     return cache.cached(package, UNWANTED_SOURCES, fetch)
 
@@ -73,9 +74,12 @@ class Kernel:
 
     def prepare(self) -> Path:
         """Make all that booting this kernel needs; trees can be made only from outside."""
-        for name in (self.tree, self.root):
-            find_tree(name).path()
-        return self.home
+        with ThreadPoolExecutor() as pool:
+            root = pool.submit(find_tree(self.root).path)
+            find_tree(self.tree).path()
+            home = self.home
+            root.result()
+        return home
 
     def make_command(self, directory: Path, *arguments: str) -> Command:
         return find_tree(self.tree).command(["make", JOBS, "-C", directory, *self.make, *arguments])
@@ -91,7 +95,7 @@ class Kernel:
         return [f"{tool}_SANITIZE={chosen}" for tool in ("KASAN", "UBSAN") if self.sanitize]
 
     def _build(self, home: Path, log: Path) -> None:
-        say(f"building the kernel '{self.name}' (once; up to 25 minutes on two cores)")
+        say(f"building the kernel '{self.name}' (once; 3 to 20 minutes on two cores)")
         objects = home / "build"
 
         def make(*arguments: str) -> None:

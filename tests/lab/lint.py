@@ -10,13 +10,15 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from .build import kernel_workspace, run_kbuild, source_files
+from .build import driver_files, driver_sources, kernel_workspace, run_kbuild, source_files
 from .common import BUILD, CHECKOUT, Command, LabError, run_main, say
 from .kernel import find_kernel, kernel_source
 
 SPDX = "SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause"
 STRICT_KBUILD = ["W=1", "KCFLAGS=-Werror", "KDOC_WERROR=1",
                  "C=1", "CF=-Wsparse-error -Wcontext -Wbitwise -D__CHECK_ENDIAN__"]
+TOP_FILES = {"mthca_main", "mthca_cq", "mthca_qp", "mthca_eq", "mthca_cmd", "mthca_mr"}
+EXPORTED = re.compile(r"^(?!static)\w[\w *]*[ *](mthca_\w+)\([^;{]*\)\n\{", re.MULTILINE)
 
 
 def _files(*suffixes: str) -> list[Path]:
@@ -35,32 +37,75 @@ def _findings(command: Command) -> str:
     return (result.stdout or f"status {result.returncode}\n") if result.returncode else ""
 
 
+def _strict_build(directory: Path) -> str:
+    """Build with W=1 and sparse. A file that warns fails, and so is built again."""
+    # Debian's kernel lacks KUnit, so that module's symbols cannot resolve.
+    unresolved = directory == CHECKOUT / "tests/kunit"
+    variables = STRICT_KBUILD + (["KBUILD_MODPOST_WARN=1"] if unresolved else [])
+    try:
+        log = run_kbuild(find_kernel("debian"), directory, _strict_workspace(), "--keep-going",
+                         *variables).read_text()
+    except LabError as error:
+        return f"{error}\n"
+    warnings = r"^.*warning:.*\n" if unresolved else r"(?i)^.*warning:.*\n"
+    return "".join(re.findall(warnings, log, re.MULTILINE))
+
+
+def _strict_workspace(kernel: str = "debian") -> Path:
+    return kernel_workspace(find_kernel(kernel)).with_suffix(".strict")
+
+
 def kbuild() -> str:
-    """Build each module with W=1 and sparse. A file that warns fails, and so is built again."""
-    kernel = find_kernel("debian")
-    workspace = kernel_workspace(kernel).with_suffix(".strict")
-    findings = ""
-    for directory in (CHECKOUT / path.parent for path in _files() if path.name == "Kbuild"):
-        # Debian's kernel lacks KUnit, so that module's symbols cannot resolve.
-        unresolved = directory == CHECKOUT / "tests/kunit"
-        variables = STRICT_KBUILD + (["KBUILD_MODPOST_WARN=1"] if unresolved else [])
-        try:
-            log = run_kbuild(kernel, directory, workspace, "--keep-going", *variables).read_text()
-        except LabError as error:
-            findings += f"{error}\n"
-            continue
-        warnings = r"^.*warning:.*\n" if unresolved else r"(?i)^.*warning:.*\n"
-        findings += "".join(re.findall(warnings, log, re.MULTILINE))
-    return findings.replace(f"{workspace}/", "")
+    findings = "".join(_strict_build(CHECKOUT / path.parent)
+                       for path in _files() if path.name == "Kbuild")
+    return findings.replace(f"{_strict_workspace()}/", "")
+
+
+def _symbols(name: str, which: str) -> list[str]:
+    return subprocess.check_output(["nm", "--extern-only", "--just-symbols", which,
+                                    _strict_workspace() / f"{name}.o"], text=True).split()
+
+
+def upward_calls(order: list[str], defined: dict[str, list[str]],
+                 used: dict[str, list[str]]) -> str:
+    """An order in which each file uses only later ones leaves no room for a circle either."""
+    return "".join(f"{user}.c uses {symbol} of {owner}.c, which is above it in Kbuild.files\n"
+                   for place, user in enumerate(order) for owner in order[:place]
+                   for symbol in sorted(set(used[user]) & set(defined[owner])))
+
+
+def layers() -> str:
+    order = driver_files()
+    top = {path.stem for path in CHECKOUT.glob("*.c") if not path.name.endswith(".mod.c")}
+    findings = "".join(f"{name}.c: the top level is for {', '.join(sorted(TOP_FILES))}\n"
+                       for name in sorted(top ^ TOP_FILES))
+    return findings + (_strict_build(CHECKOUT) or upward_calls(
+        order, {name: _symbols(name, "--defined-only") for name in order},
+        {name: _symbols(name, "--undefined-only") for name in order}))
+
+
+def undocumented(source: str) -> list[str]:
+    """The functions of a C file that other files can call, and that have no kernel-doc."""
+    return [name for name in EXPORTED.findall(source) if f"/**\n * {name}() - " not in source]
+
+
+def kerneldoc() -> str:
+    sources = {name: (CHECKOUT / f"{name}.c").read_text() for name in driver_files()}
+    findings = [f"{name}.c: {function}() has no kernel-doc\n"
+                for name, source in sources.items() for function in undocumented(source)]
+    taught = {Path(name).parent for name, source in sources.items() if " * DOC: " in source}
+    findings += [f"{folder}/ has no DOC block\n"
+                 for folder in sorted({Path(name).parent for name in sources} - taught)]
+    return "".join(findings) + _findings([kernel_source() / "scripts/kernel-doc", "-none", "-Wall",
+                                          "-Werror", *driver_sources()])
 
 
 def _builds_cleanly(name: str) -> str:
     """As one unit, for speed. The usual build is made when `make check-all` boots the kernel."""
     kernel = find_kernel(name)
-    workspace = kernel_workspace(kernel).with_suffix(".strict")
     try:
-        log = run_kbuild(kernel, CHECKOUT, workspace, "W=1", "KCFLAGS=-Werror", "MTHCA_ONE_UNIT=1",
-                         "CONFIG_DEBUG_INFO_BTF_MODULES=")
+        log = run_kbuild(kernel, CHECKOUT, _strict_workspace(name), "W=1", "KCFLAGS=-Werror",
+                         "MTHCA_ONE_UNIT=1", "CONFIG_DEBUG_INFO_BTF_MODULES=")
     except LabError as error:
         return f"{error}\n"
     warnings = re.findall(r"(?im)^.*warning:.*\n", log.read_text())
@@ -128,7 +173,8 @@ def spdx() -> str:
 
 LINTERS: dict[str, Callable[[], str]] = {
     linter.__name__: linter
-    for linter in (kbuild, oldest, newest, clang, checkpatch, shellcheck, flake8, mypy, spdx)}
+    for linter in (kbuild, layers, kerneldoc, oldest, newest, clang, checkpatch, shellcheck, flake8,
+                   mypy, spdx)}
 
 
 def main() -> int:

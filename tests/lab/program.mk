@@ -3,7 +3,8 @@
 # Links the C files of SOURCE into PROGRAM. SOURCE/program.mk, if there is one, can change
 # the compiler and its flags.
 
-CFLAGS := -O2 -g -Wall -Wextra -Werror -D_GNU_SOURCE -pthread -MMD -MP
+CFLAGS := -O2 -g -Wall -Wextra -Werror -D_GNU_SOURCE -pthread -MMD -MP \
+	-I$(dir $(firstword $(MAKEFILE_LIST)))..
 LDLIBS := -Wl,--as-needed -libverbs -lrdmacm -libmad -libumad -lm
 objects := $(notdir $(patsubst %.c,%.o,$(wildcard $(SOURCE)/*.c)))
 vpath %.c $(SOURCE)

@@ -112,6 +112,7 @@ def _check_namespaces() -> None:
 def _prepare_host() -> None:
     _check_namespaces()
     needs = {"mmdebstrap": "mmdebstrap"} | ({"newuidmap": "uidmap"} if os.geteuid() else {})
-    missing = [package for program, package in needs.items() if not shutil.which(program)]
-    if missing and subprocess.run([LAB / "host-install.sh", *missing]).returncode:
-        raise LabError(f"could not install {' and '.join(missing)}")
+    with cache.locked(CACHE / "host.lock", "this machine ready"):
+        missing = [package for program, package in needs.items() if not shutil.which(program)]
+        if missing and subprocess.run([LAB / "host-install.sh", *missing]).returncode:
+            raise LabError(f"could not install {' and '.join(missing)}")

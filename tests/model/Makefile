@@ -5,7 +5,7 @@ O ?= ../../build/model
 
 CFLAGS ?= -O2 -g
 FLAGS := -std=gnu11 -D_GNU_SOURCE -Wall -Wextra -Wno-unused-parameter -Wshadow \
-	-Wmissing-prototypes $(CFLAGS)
+	-Wmissing-prototypes $(shell pkgconf --cflags glib-2.0) $(CFLAGS)
 OBJDIR := $(O)/optimised
 ifeq ($(SANITIZE),1)
 FLAGS += -O1 -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
@@ -20,7 +20,7 @@ all: $(OBJDIR)/mthca-model
 	@cmp -s $< $(O)/mthca-model || install $< $(O)/mthca-model
 
 $(OBJDIR)/mthca-model: $(OBJECTS)
-	$(CC) $(FLAGS) $(LDFLAGS) -o $@ $^ -libmad
+	$(CC) $(FLAGS) $(LDFLAGS) -o $@ $^ -libmad -lglib-2.0
 
 $(OBJDIR)/%.o: %.c Makefile
 	@mkdir -p $(@D)

@@ -53,9 +53,9 @@ void card_close_hca(struct card *card)
 	map_clear(&hca->regions.checked, NULL);
 	map_clear(&hca->regions.mtt_users, NULL);
 	map_clear(&hca->regions.ring_keys, NULL);
-	map_clear(&hca->groups, free);
+	map_clear(&hca->mgms, free);
 	map_clear(&hca->rdb_users, NULL);
-	map_clear(&hca->record_pages, free);
+	map_clear(&hca->db_rec_pages, free);
 	map_clear(&hca->half_doorbells, NULL);
 	*hca = (struct hca){ .kernel_uar = NO_UAR, .uar_page_bits = PAGE_BITS };
 

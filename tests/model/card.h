@@ -35,11 +35,11 @@ struct hca {
 	struct map cqs;
 	struct map qps;
 	struct map srqs;
-	struct map groups;
+	struct map mgms;
 
 	struct regions regions;
 	struct map rdb_users;		/* by address */
-	struct map record_pages;	/* by ICM page number */
+	struct map db_rec_pages;	/* by ICM page number */
 	struct map half_doorbells;	/* by UAR */
 	struct fifo waiting;		/* of struct completion */
 	struct timer release_timer;

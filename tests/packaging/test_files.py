@@ -8,6 +8,7 @@ import subprocess
 
 import pytest
 
+from lab.build import driver_sources
 from lab.common import CHECKOUT
 from lab.kernel import find_kernel
 from lab.tree import find_tree
@@ -48,11 +49,8 @@ def test_the_packages_scripts_give_dkms_its_version(unpacked, source, script):
 
 
 def test_package_holds_all_of_the_drivers_sources(source):
-    def names(root):
-        return {path.relative_to(root) for pattern in ("mthca_*.c", "include/**/*.h")
-                for path in root.glob(pattern)}
-
-    assert names(source) == names(CHECKOUT)
+    packaged = {path.relative_to(source) for path in source.rglob("*.[ch]")}
+    assert packaged == set(driver_sources())
 
 
 def test_the_packaged_selftest_starts(unpacked):
@@ -82,6 +80,7 @@ def test_compile_commands_describe_the_usual_build_of_the_packaged_sources(sourc
     run("make", "-j2", "compile_commands.json", f"KDIR={find_kernel('debian').kdir}", cwd=source,
         check=True)
     entries = json.loads((source / "compile_commands.json").read_text())
-    assert {entry["file"] for entry in entries} == set(map(str, source.glob("mthca_*.c")))
+    assert {entry["file"] for entry in entries} == {str(source / path) for path in driver_sources()
+                                                    if path.suffix == ".c"}
     run(entries[0]["command"] + " -fsyntax-only", shell=True, cwd=entries[0]["directory"],
         check=True)

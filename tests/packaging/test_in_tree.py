@@ -9,7 +9,7 @@ import pytest
 from lab.common import CHECKOUT
 from lab.kernel import kernel_source
 
-pytestmark = [pytest.mark.full, pytest.mark.lengthy]
+pytestmark = pytest.mark.full
 
 PLACE = "drivers/infiniband/hw/mthca"
 CASE = re.compile(r"^\t(?:KUNIT_CASE|ON_[A-Z]+)\w*\((\w+)[,)]", re.MULTILINE)

@@ -7,7 +7,7 @@ import pytest
 
 from .server import Server
 
-pytestmark = [pytest.mark.full, pytest.mark.lengthy]
+pytestmark = pytest.mark.full
 
 # An emulator takes many times as long over the usual build, which the linters do.
 QUICK = "export MTHCA_ONE_UNIT=1 KCFLAGS=-g0"

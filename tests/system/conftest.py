@@ -1,7 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-"""The `cluster` fixture, which lets many tests share one boot. See Documentation/lab.md."""
+"""The `cluster` fixture, by which tests share boots. See Documentation/testing/lab.md."""
 
 import dataclasses
+import zlib
 from contextlib import ExitStack
 
 import pytest
@@ -86,18 +87,23 @@ def describe(config):
     return "-".join(changes).translate(str.maketrans(" =,", "-:/")) or "new"
 
 
-def as_parameter(config, *marks):
+def as_parameter(config, boot, *marks):
     if "debug" in config.kernels:
         marks += (pytest.mark.debug_kernel,)
-    return pytest.param(config, id=describe(config), marks=marks)
+    # One worker runs all tests of a boot.
+    group = f"{boot}{zlib.crc32(describe(config.hardware).encode()):x}"
+    return pytest.param(config, id=describe(config), marks=[*marks, pytest.mark.xdist_group(group)])
 
 
 def pytest_generate_tests(metafunc):
     if "cluster" not in metafunc.fixturenames:
         return
-    marker = metafunc.definition.get_closest_marker("lab") or pytest.mark.lab(Config()).mark
-    configs = [as_parameter(config) for config in marker.args]
-    configs += [as_parameter(config, pytest.mark.full) for config in marker.kwargs.get("full", ())]
+    test = metafunc.definition
+    marker = test.get_closest_marker("lab") or pytest.mark.lab(Config()).mark
+    (boot,) = (test.get_closest_marker("boot") or pytest.mark.boot(test.path.parent.name)).args
+    configs = [as_parameter(config, boot) for config in marker.args]
+    configs += [as_parameter(config, boot, pytest.mark.full)
+                for config in marker.kwargs.get("full", ())]
     metafunc.parametrize("cluster", configs, indirect=True)
 
 
@@ -107,11 +113,11 @@ def config_of(item):
 
 @pytest.hookimpl(trylast=True)
 def pytest_collection_modifyitems(items):
-    """Order the tests so that each hardware boots once, and each driver loads once on it."""
+    """Order the tests so that each boot happens once, and each driver loads once in it."""
     boots = {}
     for item in filter(config_of, items):
-        config = config_of(item)
-        boots.setdefault(config.hardware, {}).setdefault(config, []).append(item)
+        boot = item.get_closest_marker("xdist_group").args
+        boots.setdefault(boot, {}).setdefault(config_of(item), []).append(item)
     items[:] = [item for item in items if not config_of(item)]
     for configs in boots.values():
         for tests in configs.values():

@@ -28,7 +28,7 @@ ADDEND = 0x10203040_50607080
 SWAP = 0x8899AABB_CCDDEEFF
 IMMEDIATE = 0xA1B2C3D4
 
-pytestmark = [pytest.mark.full, pytest.mark.lengthy]
+pytestmark = pytest.mark.full
 
 
 @pytest.fixture(params=[0, 1], ids=["mem-free", "tavor-mode"])
@@ -49,8 +49,8 @@ def directions(cluster, card):
 @pytest.mark.parametrize("kernel", [config.kernels[1] for config in MACHINES])
 def test_kunit_passes(kernel, record_property):
     cases = Counter()
-    record_property("cases", cases)
     run_kunit(cases, kernel)
+    record_property("cases", dict(cases))
 
 
 @pytest.mark.lab(BIG_ENDIAN)

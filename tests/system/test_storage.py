@@ -130,7 +130,7 @@ def write_through_reset(cluster, storage, victim, offset):
     assert not writer.damaged(storage.path, offsets)
 
 
-@pytest.mark.lengthy
+@pytest.mark.boot("wrapping-keys")
 @pytest.mark.lab(full=[FAST])
 @each_protocol
 @each_client

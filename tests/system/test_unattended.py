@@ -103,7 +103,7 @@ def wait_for_traffic(writer, stream):
         time.sleep(0.2)
 
 
-@pytest.mark.lengthy
+@pytest.mark.boot("unattended")
 def test_disk_and_stream_come_through_resets(cluster, record_property):
     server, client = cluster.nodes
     managers = set_up(server, client)

@@ -13,27 +13,27 @@ TITLE = "Data paths, in instructions unless stated"
 
 RUN = "/sys/module/verbs_bench/parameters/run"
 TRIES = 20
+POST_OR_POLL = 0.85
 
 
-def _pair(key: str, name: str, one: float = 0.8,
-          many: float = 0.8) -> dict[str, tuple[str, float | None]]:
-    return {f"{key}-1": (f"{name}, 1", one), f"{key}-16": (f"{name}, 16", many)}
+def _pair(key: str, name: str) -> dict[str, tuple[str, float | None]]:
+    return {f"{key}-{count}": (f"{name}, {count}", POST_OR_POLL) for count in (1, 16)}
 
 
 # The name and target for each figure that the module prints
 ROWS = {
-    **_pair("post_send rc", "post_send", 0.75, 0.65),
+    **_pair("post_send rc", "post_send"),
     **_pair("post_send write", "post_send, RDMA write"),
     **_pair("post_send ud", "post_send, UD"),
     **_pair("post_send gather", "post_send, 4 entries"),
-    **_pair("post_recv rc", "post_recv", 0.75, 0.65),
+    **_pair("post_recv rc", "post_recv"),
     **_pair("post_recv srq", "post_srq_recv"),
-    **_pair("poll_cq rc", "poll_cq", 0.75, 0.65),
+    **_pair("poll_cq rc", "poll_cq"),
     **_pair("poll_cq write", "poll_cq, sends"),
     **_pair("poll_cq ud", "poll_cq, UD"),
     **_pair("poll_cq srq", "poll_cq, SRQ"),
-    "poll_cq mixed-16": ("poll_cq, 16 from 64 QPs", 0.8),
-    "poll_cq empty": ("poll_cq, empty", 0.75),
+    "poll_cq mixed-16": ("poll_cq, 16 from 64 QPs", POST_OR_POLL),
+    "poll_cq empty": ("poll_cq, empty", POST_OR_POLL),
     "arm plain": ("arm", 1.0),
     "arm solicited": ("arm, for solicited entries", None),
     "arm missed": ("arm, reporting missed events", None),

@@ -5,6 +5,7 @@
 #include <linux/module.h>
 #include <rdma/ib_umem.h>
 
+#include "harness/kernel.h"
 #include "request.h"
 
 MODULE_DESCRIPTION("Kernel verbs objects for the benchmarks");
@@ -25,56 +26,30 @@ struct session {
 	struct slot slots[KERNEL_OBJECTS_SLOTS];
 };
 
-/* Stores @object in @place, or yields the error that it is. */
-#define keep(place, object) ({						\
-	typeof(place) made = (object);					\
-									\
-	place = IS_ERR(made) ? NULL : made;				\
-	PTR_ERR_OR_ZERO(made);						\
-})
-
 /* The one kind that the kernel has under both drivers, as ib_alloc_pd() asks for it */
 static int create_mr(struct session *session, struct slot *slot)
 {
-	int err = keep(slot->mr, session->device->ops.get_dma_mr(session->pd, 0));
-
-	if (!err)
-		slot->mr->device = session->device;
-	return err;
+	return store_object(slot->mr, make_dma_mr(session->pd, 0));
 }
 
 static int create_cq(struct session *session, struct slot *slot)
 {
 	struct ib_cq_init_attr init = { .cqe = CQ_ENTRIES };
 
-	return keep(slot->cq, ib_create_cq(session->device, NULL, NULL, NULL, &init));
+	return store_object(slot->cq, ib_create_cq(session->device, NULL, NULL, NULL, &init));
 }
 
 static int create_qp(struct session *session, struct slot *slot)
 {
-	static const int masks[] = {
-		[IB_QPS_INIT] = IB_QP_PKEY_INDEX | IB_QP_PORT | IB_QP_ACCESS_FLAGS,
-		[IB_QPS_RTR] = IB_QP_AV | IB_QP_PATH_MTU | IB_QP_DEST_QPN | IB_QP_RQ_PSN |
-			       IB_QP_MAX_DEST_RD_ATOMIC | IB_QP_MIN_RNR_TIMER,
-		[IB_QPS_RTS] = IB_QP_SQ_PSN | IB_QP_TIMEOUT | IB_QP_RETRY_CNT |
-			       IB_QP_RNR_RETRY | IB_QP_MAX_QP_RD_ATOMIC,
-	};
 	struct ib_qp_init_attr init = {
 		.send_cq = session->shared.cq,
 		.recv_cq = session->shared.cq,
 		.cap = { QUEUE_DEPTH, QUEUE_DEPTH, 1, 1 },
 		.qp_type = IB_QPT_RC,
 	};
-	struct ib_qp_attr attr = {
-		.port_num = 1,
-		.ah_attr = { .type = RDMA_AH_ATTR_TYPE_IB, .port_num = 1, .ib.dlid = 1 },
-		.path_mtu = IB_MTU_2048,
-	};
-	int err = keep(slot->qp, ib_create_qp(session->pd, &init));
 
-	for (attr.qp_state = IB_QPS_INIT; !err && attr.qp_state <= IB_QPS_RTS; attr.qp_state++)
-		err = ib_modify_qp(slot->qp, &attr, IB_QP_STATE | masks[attr.qp_state]);
-	return err;
+	return store_object(slot->qp, ib_create_qp(session->pd, &init)) ?:
+	       bring_up(slot->qp, connection_to(1, 0));
 }
 
 static void destroy(struct slot *slot)
@@ -84,7 +59,7 @@ static void destroy(struct slot *slot)
 	if (slot->cq)
 		ib_destroy_cq(slot->cq);
 	if (slot->mr)
-		slot->mr->device->ops.dereg_mr(slot->mr, NULL);
+		destroy_dma_mr(slot->mr);
 	*slot = (struct slot){};
 }
 
@@ -99,7 +74,7 @@ static int use_device(struct session *session, const char __user *text)
 	session->device = ib_device_get_by_name(name, RDMA_DRIVER_UNKNOWN);
 	if (!session->device)
 		return -ENODEV;
-	return keep(session->pd, ib_alloc_pd(session->device, 0)) ?:
+	return store_object(session->pd, ib_alloc_pd(session->device, 0)) ?:
 	       create_cq(session, &session->shared);
 }
 
@@ -109,8 +84,8 @@ static int pin(struct session *session, unsigned long address)
 	session->pinned = NULL;
 	if (!address)
 		return 0;
-	return keep(session->pinned, ib_umem_get(session->device, address, LARGE_REGION,
-						 IB_ACCESS_LOCAL_WRITE));
+	return store_object(session->pinned, ib_umem_get(session->device, address, LARGE_REGION,
+							 IB_ACCESS_LOCAL_WRITE));
 }
 
 static long serve(struct file *file, unsigned int request, unsigned long argument)

@@ -2,28 +2,16 @@
 #ifndef METER_H
 #define METER_H
 
-#include <err.h>
-#include <infiniband/verbs.h>
-#include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
-#include "../kernel_objects/request.h"
+#include "bench/kernel_objects/request.h"
+#include "harness/program.h"
 
 #define KIB	1024L
 #define MIB	(1024 * KIB)
 #define PAGE	(4 * KIB)
-
-/* Yields @value, or ends the program if that is 0 or NULL. */
-#define need(value) ({							\
-	__auto_type needed = (value);					\
-									\
-	if (!needed)							\
-		err(1, "%s:%d: %s", __func__, __LINE__, #value);	\
-	needed;								\
-})
 
 /* gauges.c */
 void counting_start(void);
@@ -48,7 +36,7 @@ extern struct card {
 void open_card(const char *name, const char *number);
 void lend_card_to_kernel(void);
 struct ibv_qp *make_qp(int depth);
-struct ibv_qp *connect_to_self(struct ibv_qp *qp);
+struct ibv_qp *make_loop(int depth);
 char *map_pages(size_t size, int advice);
 
 /* Each prints lines of a figure and its name. */

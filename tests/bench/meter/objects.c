@@ -30,7 +30,7 @@ struct population {
 
 static void *create_qp(long slot)
 {
-	return connect_to_self(make_qp(QUEUE_DEPTH));
+	return make_loop(QUEUE_DEPTH);
 }
 
 static void *create_idle_qp(long slot)

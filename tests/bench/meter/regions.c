@@ -42,7 +42,7 @@ static void await_success(void)
 static void check_translation(struct ibv_mr *mr)
 {
 	static long copy;
-	struct ibv_qp *qp = connect_to_self(make_qp(1));
+	struct ibv_qp *qp = make_loop(1);
 	struct ibv_mr *target = need(ibv_reg_mr(card.pd, &copy, sizeof(copy),
 						IBV_ACCESS_LOCAL_WRITE | IBV_ACCESS_REMOTE_WRITE));
 

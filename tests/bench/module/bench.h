@@ -3,14 +3,14 @@
 #define BENCH_H
 
 #include <linux/timex.h>
-#include <rdma/ib_verbs.h>
+
+#include "harness/kernel.h"
 
 #define LIST		16
 #define QPS		64
 #define DEPTH		64
 #define ENTRIES		4
 #define BYTES		64
-#define QKEY		0x11111111
 #define PATIENCE	(60 * HZ)
 
 /* Whole laps of each work queue, so that wrapping has its share in the mean */

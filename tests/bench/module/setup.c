@@ -3,48 +3,6 @@
 
 #include "bench.h"
 
-static int connect_to_self(struct bench *bench, struct ib_qp *qp)
-{
-	const int connected[] = {
-		[IB_QPS_INIT] = IB_QP_PKEY_INDEX | IB_QP_PORT | IB_QP_ACCESS_FLAGS,
-		[IB_QPS_RTR] = IB_QP_AV | IB_QP_PATH_MTU | IB_QP_DEST_QPN |
-			       IB_QP_RQ_PSN | IB_QP_MAX_DEST_RD_ATOMIC |
-			       IB_QP_MIN_RNR_TIMER,
-		[IB_QPS_RTS] = IB_QP_SQ_PSN | IB_QP_TIMEOUT | IB_QP_RETRY_CNT |
-			       IB_QP_RNR_RETRY | IB_QP_MAX_QP_RD_ATOMIC,
-	};
-	const int datagram[] = {
-		[IB_QPS_INIT] = IB_QP_PKEY_INDEX | IB_QP_PORT | IB_QP_QKEY,
-		[IB_QPS_RTS] = IB_QP_SQ_PSN,
-	};
-	const int *masks = qp->qp_type == IB_QPT_UD ? datagram : connected;
-	struct ib_qp_attr attr = {
-		.port_num = 1,
-		.qkey = QKEY,
-		.qp_access_flags = IB_ACCESS_REMOTE_WRITE,
-		.ah_attr = bench->self,
-		.path_mtu = IB_MTU_2048,
-		.dest_qp_num = qp->qp_num,
-		.timeout = 20,
-		.retry_cnt = 7,
-		.rnr_retry = 7,
-	};
-	int err = 0;
-
-	for (attr.qp_state = IB_QPS_INIT; !err && attr.qp_state <= IB_QPS_RTS;
-	     attr.qp_state++)
-		err = ib_modify_qp(qp, &attr, IB_QP_STATE | masks[attr.qp_state]);
-	return err;
-}
-
-/* Stores @object in @place and is true, unless @object is an error. */
-#define keep(place, object) ({						\
-	typeof(place) made = (object);					\
-									\
-	place = IS_ERR(made) ? NULL : made;				\
-	!!(place);							\
-})
-
 static bool make_qp(struct bench *bench, struct ib_qp **qp, enum ib_qp_type type,
 		    struct ib_srq *srq)
 {
@@ -57,8 +15,8 @@ static bool make_qp(struct bench *bench, struct ib_qp **qp, enum ib_qp_type type
 		.qp_type = type,
 	};
 
-	return keep(*qp, ib_create_qp(bench->pd, &init)) &&
-	       !connect_to_self(bench, *qp);
+	return !store_object(*qp, ib_create_qp(bench->pd, &init)) &&
+	       !bring_up(*qp, connection_to(bench->self.ib.dlid, (*qp)->qp_num));
 }
 
 bool set_up(struct bench *bench)
@@ -72,15 +30,13 @@ bool set_up(struct bench *bench)
 					   &bench->dma, GFP_KERNEL);
 	if (!bench->buffer || ib_query_port(device, 1, &port))
 		return false;
-	bench->self.type = RDMA_AH_ATTR_TYPE_IB;
-	rdma_ah_set_port_num(&bench->self, 1);
-	rdma_ah_set_dlid(&bench->self, port.lid);
+	bench->self = address_of(port.lid);
 
-	if (!keep(bench->pd, ib_alloc_pd(device, IB_PD_UNSAFE_GLOBAL_RKEY)) ||
-	    !keep(bench->send_cq, ib_create_cq(device, NULL, NULL, NULL, &cq)) ||
-	    !keep(bench->recv_cq, ib_create_cq(device, take_notice, NULL, NULL, &cq)) ||
-	    !keep(bench->srq, ib_create_srq(bench->pd, &srq)) ||
-	    !keep(bench->ah, rdma_create_ah(bench->pd, &bench->self, 0)) ||
+	if (store_object(bench->pd, ib_alloc_pd(device, IB_PD_UNSAFE_GLOBAL_RKEY)) ||
+	    store_object(bench->send_cq, ib_create_cq(device, NULL, NULL, NULL, &cq)) ||
+	    store_object(bench->recv_cq, ib_create_cq(device, take_notice, NULL, NULL, &cq)) ||
+	    store_object(bench->srq, ib_create_srq(bench->pd, &srq)) ||
+	    store_object(bench->ah, rdma_create_ah(bench->pd, &bench->self, 0)) ||
 	    !make_qp(bench, &bench->ud, IB_QPT_UD, NULL) ||
 	    !make_qp(bench, &bench->shared, IB_QPT_RC, bench->srq))
 		return false;

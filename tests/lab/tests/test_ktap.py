@@ -1,25 +1,39 @@
 # SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+from collections import Counter
+
 import pytest
 
 from lab import LabError
-from lab.kunit import count_cases, judge
+from lab.kunit import judge
 
-PASSED = "    ok 1 plain\n        ok 1 parameter\n        ok 2 other\n    ok 2 parameterised\n"
-SKIPPED = "    ok 3 absent # SKIP no such hardware\n"
-FAILED = "    not ok 4 broken\n"
+PLAIN = "ok {} plain"
+SKIPPED = "ok {} absent # SKIP no such hardware"
+FAILED = "not ok {} broken"
+PARAMETERISED = """    KTAP version 1
+        # Subtest: parameterised
+        ok 1 parameter
+        ok 2 other
+    ok {} parameterised"""
+
+
+def suite(verdict, *cases):
+    lines = [f"    {case.format(number)}\n" for number, case in enumerate(cases, 1)]
+    return ("KTAP version 1\n1..1\n    KTAP version 1\n    # Subtest: suite\n"
+            f"    1..{len(cases)}\n{''.join(lines)}{verdict} 1 suite\n")
 
 
 def test_cases_are_counted_but_not_suites_or_parameters():
-    assert count_cases(PASSED + SKIPPED + FAILED + "not ok 1 suite\n") == {
-        "passed": 2, "skipped": 1, "failed": 1}
+    counts = Counter()
+    with pytest.raises(LabError, match="broken"):
+        judge(suite("not ok", PLAIN, PARAMETERISED, SKIPPED, FAILED), counts)
+    assert counts == {"passed": 2, "skipped": 1, "failed": 1}
 
 
 @pytest.mark.parametrize("ktap, cause", [
     ("", "no KUnit case ran"),
-    (SKIPPED + "ok 1 suite\n", "no KUnit case ran"),
-    (PASSED + FAILED, "not ok 4 broken"),
-    (PASSED + "not ok 2 suite_that_could_not_start\n", "suite_that_could_not_start"),
+    (suite("ok", SKIPPED), "no KUnit case ran"),
+    (suite("not ok", PLAIN), "failed: suite"),
 ])
 def test_run_fails(ktap, cause):
     with pytest.raises(LabError, match=cause):
-        judge(ktap)
+        judge(ktap, Counter())

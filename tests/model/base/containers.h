@@ -3,23 +3,25 @@
 #ifndef MODEL_CONTAINERS_H
 #define MODEL_CONTAINERS_H
 
+#include <glib.h>
+
 #include "base/base.h"
 
 struct map_slot {
 	u64 key;
-	uintptr_t value;	/* 0 marks a free slot */
+	uintptr_t value;
+	GHashTableIter place;
 };
 
 struct map {
-	struct map_slot *slots;
-	size_t capacity;
+	GHashTable *table;
 	size_t count;
 };
 
 uintptr_t map_get(const struct map *map, u64 key);
 void map_set(struct map *map, u64 key, uintptr_t value);
 void map_add(struct map *map, u64 key, int difference);
-struct map_slot *map_next(const struct map *map, struct map_slot *slot);
+bool map_next(const struct map *map, struct map_slot *slot);
 void map_clear(struct map *map, void (*release)(void *));
 
 static inline void *map_find(const struct map *map, u64 key)
@@ -35,7 +37,7 @@ static inline void map_put(struct map *map, u64 key, void *object)
 
 /* The loop's body must not add or remove keys. */
 #define map_for_each(slot, map) \
-	for (struct map_slot *slot = NULL; (slot = map_next(map, slot));)
+	for (struct map_slot *slot = &(struct map_slot){}; map_next(map, slot);)
 
 /* Head and tail run freely, so an element keeps its position while it is queued. */
 struct fifo {

@@ -38,7 +38,7 @@ static void write_eq_consumer(struct card *card, u32 offset, u32 value)
 	if (offset % 8)
 		rule_broken(card, PCI_6, "the unused word of an EQ's set-index entry was written");
 	else
-		eq_consumer_register(card, offset / 8, value);
+		eq_cons_index_register(card, offset / 8, value);
 }
 
 static u32 read_cause(struct card *card, u32 offset)

@@ -15,7 +15,7 @@ static bool parse_target(struct call *call, u64 *target)
 
 static bool is_target(const struct cq *cq, u64 target)
 {
-	return target == ALL_OBJECTS ? !cq->management : target == cq->number;
+	return target == ALL_OBJECTS ? !cq->management : target == cq->cqn;
 }
 
 static bool has_cq(struct call *call, u64 target)
@@ -50,7 +50,7 @@ bool inject_cqe(struct call *call)
 	rules_excuse(card, EXCUSE_MOST);
 	map_for_each(slot, &card->hca.cqs) {
 		const struct cq *cq = (void *)slot->value;
-		struct completion completion = { .cq = cq->number };
+		struct completion completion = { .cq = cq->cqn };
 
 		put_bits(completion.cqe, 0x1c, 31, 23, send ? WQE_SEND << 1 | 1 : SEND_ONLY << 1);
 		fault_alter_cqe(&fault, completion.cqe);
@@ -108,7 +108,7 @@ static void raise_for_all(struct card *card, enum event type)
 		const struct qp *qp = (void *)slot->value;
 
 		if (qp->service != SERVICE_MLX)
-			event_raise(card, type, qp->number);
+			event_raise(card, type, qp->qpn);
 	}
 }
 

@@ -41,11 +41,11 @@ bool verb_list(struct call *call)
 	switch (call_choice(call, NAMES("qp", "cq", "srq", "eq"))) {
 	case 0:
 		map_for_each(slot, &hca->qps)
-			SHOW("qp", ((struct qp *)slot->value)->number);
+			SHOW("qp", ((struct qp *)slot->value)->qpn);
 		return true;
 	case 1:
 		map_for_each(slot, &hca->cqs)
-			SHOW("cq", ((struct cq *)slot->value)->number);
+			SHOW("cq", ((struct cq *)slot->value)->cqn);
 		return true;
 	case 2:
 		map_for_each(slot, &hca->srqs)
@@ -64,9 +64,9 @@ bool verb_list(struct call *call)
 /* Counts also those that a mem-free chip has had no reason to look for yet. */
 static u32 receives_posted(const struct qp *qp)
 {
-	struct record_value value;
+	struct db_rec_value value;
 
-	if (!record_read(qp->card, &qp->rq.record, &value))
+	if (!db_rec_read(qp->card, &qp->rq.db_rec, &value))
 		value.counter = qp->rq.announced;
 	return fifo_count(&qp->rq.wqes) + (u16)(value.counter - qp->rq.announced);
 }
@@ -89,7 +89,7 @@ static void show_qp(struct call *call, const struct qp *qp)
 	SHOW("grh", qp->path.global);
 	SHOW("static_rate", qp->path.static_rate);
 	SHOW("mtu", qp->mtu > 128 ? qp->mtu : 0);
-	SHOW("remote_qp", qp->remote_qp);
+	SHOW("remote_qp", qp->remote_qpn);
 	SHOW("pd", qp->pd);
 	SHOW("uar", qp->uar);
 	SHOW("send_cq", qp->send_cq);
@@ -128,7 +128,7 @@ bool verb_qp(struct call *call)
 bool verb_cq(struct call *call)
 {
 	static const char *const states[] = { "disarmed", "armed", "armed-solicited", "fired" };
-	struct record_value value;
+	struct db_rec_value value;
 	const struct cq *cq;
 	u64 number;
 
@@ -137,11 +137,11 @@ bool verb_cq(struct call *call)
 	cq = cq_find(call->card, number);
 	if (!cq)
 		return refuse(call->out, "there is no CQ %llu", number);
-	if (!record_read(call->card, &cq->consumer_record, &value))
-		value.counter = cq->consumer;
+	if (!db_rec_read(call->card, &cq->ci_db_rec, &value))
+		value.counter = cq->cons_index;
 	fprintf(call->out, "state %s\n", states[cq->state]);
 	SHOW("entries", ring_size(&cq->ring));
-	SHOW("producer", cq->producer);
+	SHOW("producer", cq->prod_index);
 	SHOW("consumer", value.counter);
 	SHOW("eq", cq->completion_eq);
 	SHOW("uar", cq->uar);

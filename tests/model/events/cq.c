@@ -2,11 +2,11 @@
 /* Writing completions, and the room there is for them (reference 05, section 4). */
 #include "card.h"
 
-struct cq *cq_find(const struct card *card, u32 number)
+struct cq *cq_find(const struct card *card, u32 cqn)
 {
-	struct cq *cq = map_find(&card->hca.cqs, table_index(card, TABLE_CQ, number));
+	struct cq *cq = map_find(&card->hca.cqs, table_index(card, TABLE_CQ, cqn));
 
-	return cq && cq->number == number ? cq : NULL;
+	return cq && cq->cqn == cqn ? cq : NULL;
 }
 
 /* The translate bit and the error EQ, which the mem-free PRM calls reserved. */
@@ -21,7 +21,7 @@ void cq_report_error(struct cq *cq, enum cq_error error)
 
 	eq_post(cq_fields_obeyed(card) ? eq_find(card, cq->error_eq) :
 					 eq_for_event(card, EVENT_CQ_ERROR),
-		&(struct eqe){ .type = EVENT_CQ_ERROR, .number = cq->number, .detail = error });
+		&(struct eqe){ .type = EVENT_CQ_ERROR, .number = cq->cqn, .detail = error });
 }
 
 void cq_fail(struct cq *cq, enum cq_error error)
@@ -32,35 +32,35 @@ void cq_fail(struct cq *cq, enum cq_error error)
 	cq_report_error(cq, error);
 }
 
-void cq_advance_consumer(struct cq *cq, u32 consumer)
+void cq_advance_cons_index(struct cq *cq, u32 cons_index)
 {
-	if (consumer - cq->consumer <= cq->producer - cq->consumer)
-		cq->consumer = consumer;
+	if (cons_index - cq->cons_index <= cq->prod_index - cq->cons_index)
+		cq->cons_index = cons_index;
 	else
 		queue_broke(cq, CQ_4,
 			    "the consumer of CQ 0x%x went from %u to %u; the producer is %u",
-			    cq->number, cq->consumer, consumer, cq->producer);
+			    cq->cqn, cq->cons_index, cons_index, cq->prod_index);
 }
 
-void cq_refresh_consumer(struct cq *cq)
+void cq_refresh_cons_index(struct cq *cq)
 {
-	struct record_value value;
+	struct db_rec_value value;
 
-	if (!record_read(cq->card, &cq->consumer_record, &value))
+	if (!db_rec_read(cq->card, &cq->ci_db_rec, &value))
 		return;
-	if (record_labelled(&cq->consumer_record, &value))
-		cq_advance_consumer(cq, value.counter);
+	if (db_rec_labelled(&cq->ci_db_rec, &value))
+		cq_advance_cons_index(cq, value.counter);
 	else
 		queue_broke(cq, CQ_6, "the consumer record of CQ 0x%x is labelled 0x%08x",
-			    cq->number, value.label);
+			    cq->cqn, value.label);
 }
 
 bool cq_holds_entry_of(struct cq *cq, u32 qp)
 {
-	u32 unconsumed = MIN(cq->producer - cq->consumer, ring_size(&cq->ring));
+	u32 unconsumed = MIN(cq->prod_index - cq->cons_index, ring_size(&cq->ring));
 	u8 cqe[ENTRY_BYTES];
 
-	for (u32 position = cq->producer - unconsumed; position != cq->producer; position++)
+	for (u32 position = cq->prod_index - unconsumed; position != cq->prod_index; position++)
 		if (ring_peek(cq->card, &cq->ring, position, cqe) &&
 		    get_bits(cqe, 0x00, 23, 0) == qp)
 			return true;
@@ -71,15 +71,15 @@ static bool has_room(struct cq *cq)
 {
 	if (cq->ignore_overrun)
 		return true;
-	cq_refresh_consumer(cq);
-	if (cq->producer - cq->consumer >= ring_size(&cq->ring) - 1) {
-		queue_broke(cq, CQ_4, "CQ 0x%x overran its %u entries", cq->number,
+	cq_refresh_cons_index(cq);
+	if (cq->prod_index - cq->cons_index >= ring_size(&cq->ring) - 1) {
+		queue_broke(cq, CQ_4, "CQ 0x%x overran its %u entries", cq->cqn,
 			    ring_size(&cq->ring) - 1);
 		return false;
 	}
-	if (ring_unreturned(cq->card, &cq->ring, cq->producer, 1))
+	if (ring_unreturned(cq->card, &cq->ring, cq->prod_index, 1))
 		queue_broke(cq, CQ_3, "slot %u of CQ 0x%x was consumed without its owner bit",
-			    cq->producer % ring_size(&cq->ring), cq->number);
+			    cq->prod_index % ring_size(&cq->ring), cq->cqn);
 	return true;
 }
 
@@ -91,13 +91,13 @@ static bool append(struct cq *cq, u8 *cqe)
 		cq_fail(cq, CQ_ERROR_OVERRUN);
 		return false;
 	}
-	if (!ring_write(cq->card, &cq->ring, cq->producer, cqe)) {
+	if (!ring_write(cq->card, &cq->ring, cq->prod_index, cqe)) {
 		rule_report(cq->card, CQ_2, uar_of_process(cq->card, cq->uar),
-			    "the ring of CQ 0x%x cannot be written", cq->number);
+			    "the ring of CQ 0x%x cannot be written", cq->cqn);
 		cq_fail(cq, CQ_ERROR_ACCESS);
 		return false;
 	}
-	cq->producer++;
+	cq->prod_index++;
 	return true;
 }
 

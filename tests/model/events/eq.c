@@ -13,9 +13,9 @@ enum eq_doorbell {
 	EQ_ALWAYS_ARM = 5,
 };
 
-struct eq *eq_find(const struct card *card, u32 number)
+struct eq *eq_find(const struct card *card, u32 eqn)
 {
-	return number < MAX_EQS ? card->hca.eqs[number] : NULL;
+	return eqn < MAX_EQS ? card->hca.eqs[eqn] : NULL;
 }
 
 struct eq *eq_for_event(const struct card *card, u8 type)
@@ -25,7 +25,7 @@ struct eq *eq_for_event(const struct card *card, u8 type)
 
 bool eq_has_room(const struct eq *eq)
 {
-	return eq->ignore_overrun || eq->producer - eq->consumer < ring_size(&eq->ring) - 1;
+	return eq->ignore_overrun || eq->prod_index - eq->cons_index < ring_size(&eq->ring) - 1;
 }
 
 void eq_fire(struct eq *eq)
@@ -34,7 +34,7 @@ void eq_fire(struct eq *eq)
 		return;
 	if (eq->state == EQ_ARMED)
 		eq->state = EQ_FIRED;
-	eq->card->hca.event_cause |= BIT(eq->number);
+	eq->card->hca.event_cause |= BIT(eq->eqn);
 	interrupt_raise(eq->card, eq->interrupt);
 }
 
@@ -59,14 +59,14 @@ static void write_entry(struct eq *eq, const struct eqe *eqe)
 	put64(entry, 0x10, eqe->result);
 	if (card->config.set_reserved)
 		set_reserved_bits(entry, eqe->type);
-	trace(card, "EQ %u entry %u: type 0x%02x.%u, number 0x%x, detail 0x%x", eq->number,
-	      eq->producer, eqe->type, eqe->subtype, eqe->number, eqe->detail);
-	if (!ring_write(card, &eq->ring, eq->producer, entry)) {
-		rule_broken(card, EQ_3, "the ring of EQ %u cannot be written", eq->number);
+	trace(card, "EQ %u entry %u: type 0x%02x.%u, number 0x%x, detail 0x%x", eq->eqn,
+	      eq->prod_index, eqe->type, eqe->subtype, eqe->number, eqe->detail);
+	if (!ring_write(card, &eq->ring, eq->prod_index, entry)) {
+		rule_broken(card, EQ_3, "the ring of EQ %u cannot be written", eq->eqn);
 		eq->status = RING_WRITE_FAILURE;
 		return;
 	}
-	eq->producer++;
+	eq->prod_index++;
 	card->count.eqe.total++;
 	card->count.eqe.completion += eqe->type == EVENT_COMPLETION;
 	eq_fire(eq);
@@ -87,7 +87,7 @@ void eq_post(struct eq *eq, const struct eqe *eqe)
 	if (!eq || !pci_bus_master(eq->card) || eq->card->faults.vanished)
 		return;
 	if (!eq->status && !eq_has_room(eq)) {
-		rule_broken(eq->card, EQ_6, "EQ %u overflowed its %u slots", eq->number,
+		rule_broken(eq->card, EQ_6, "EQ %u overflowed its %u slots", eq->eqn,
 			    ring_size(&eq->ring));
 		eq_overflow(eq);
 	}
@@ -115,7 +115,7 @@ void eq_check_interrupt(struct eq *eq)
 {
 	if (!interrupt_usable(eq->card, eq->interrupt))
 		rule_broken(eq->card, EQ_7,
-			    "EQ %u is armed with interrupt 0x%02x, which leads nowhere", eq->number,
+			    "EQ %u is armed with interrupt 0x%02x, which leads nowhere", eq->eqn,
 			    eq->interrupt);
 }
 
@@ -134,16 +134,16 @@ static void check_service(struct eq *eq)
 	struct card *card = eq->card;
 	bool by_pin = eq->interrupt < INTERRUPT_MESSAGE;
 	bool neglected[NEGLECTS] = {
-		[INDEX_UNMOVED] = eq->producer != eq->consumer && !eq->status,
+		[INDEX_UNMOVED] = eq->prod_index != eq->cons_index && !eq->status,
 		[PIN_UNCLEARED] = by_pin && card->interrupts.pin,
 		[CAUSE_UNCLEARED] = by_pin && !memfree(card) && !card->faults.interrupts.count &&
-				    card->hca.event_cause & BIT(eq->number),
+				    card->hca.event_cause & BIT(eq->eqn),
 	};
 
 	for (int i = 0; i < NEGLECTS; i++) {
 		eq->neglected[i] = neglected[i] ? eq->neglected[i] + 1 : 0;
 		if (eq->neglected[i] == NEGLECT_LIMIT)
-			rule_broken(card, EQ_10, "EQ %u was armed %d times without %s", eq->number,
+			rule_broken(card, EQ_10, "EQ %u was armed %d times without %s", eq->eqn,
 				    NEGLECT_LIMIT, undone[i]);
 	}
 }
@@ -157,7 +157,7 @@ static void arm(struct eq *eq, enum eq_state state)
 	if (eq->state == EQ_ARMED && state == EQ_ARMED)
 		return;
 	eq->state = state;
-	if (eq->producer != eq->consumer)
+	if (eq->prod_index != eq->cons_index)
 		eq_fire(eq);
 }
 
@@ -167,18 +167,18 @@ static void consume(struct eq *eq, u32 count)
 
 	card->count.doorbell.eq_consume++;
 	if (eq->status) {
-		eq->consumer = eq->producer;
+		eq->cons_index = eq->prod_index;
 		return;
 	}
-	if (count > eq->producer - eq->consumer) {
+	if (count > eq->prod_index - eq->cons_index) {
 		rule_broken(card, EQ_5, "the index of EQ %u moved by %d with %u entries written",
-			    eq->number, count, eq->producer - eq->consumer);
+			    eq->eqn, count, eq->prod_index - eq->cons_index);
 		return;
 	}
-	if (!eq->ignore_overrun && ring_unreturned(card, &eq->ring, eq->consumer, count))
+	if (!eq->ignore_overrun && ring_unreturned(card, &eq->ring, eq->cons_index, count))
 		rule_broken(card, EQ_4, "the index of EQ %u passed a slot without its owner bit",
-			    eq->number);
-	eq->consumer += count;
+			    eq->eqn);
+	eq->cons_index += count;
 	if (count)
 		eq->neglected[INDEX_UNMOVED] = 0;
 }
@@ -202,7 +202,7 @@ void eq_doorbell(struct card *card, const struct doorbell *doorbell)
 	if (!eq)
 		return;
 	if (doorbell->uar != eq->uar || action < EQ_CONSUME_ONE || action > EQ_ALWAYS_ARM) {
-		rule_broken(card, EQ_8, "EQ %u of UAR %u got command %u through UAR %u", eq->number,
+		rule_broken(card, EQ_8, "EQ %u of UAR %u got command %u through UAR %u", eq->eqn,
 			    eq->uar, action, doorbell->uar);
 		card->count.doorbell.dropped++;
 	} else if (action == EQ_ARM || action == EQ_ALWAYS_ARM) {
@@ -212,10 +212,10 @@ void eq_doorbell(struct card *card, const struct doorbell *doorbell)
 	} else if (action == EQ_CONSUME_ONE) {
 		consume(eq, 1);
 	} else if (parameter < ring_size(&eq->ring)) {
-		consume(eq, (parameter - eq->consumer) % ring_size(&eq->ring));
+		consume(eq, (parameter - eq->cons_index) % ring_size(&eq->ring));
 	} else {
 		rule_broken(card, EQ_5, "index %u is outside the ring of EQ %u", parameter,
-			    eq->number);
+			    eq->eqn);
 	}
 }
 
@@ -226,10 +226,10 @@ void eq_arm_register(struct card *card, u64 eqs)
 			arm(card->hca.eqs[number], EQ_ARMED);
 }
 
-void eq_consumer_register(struct card *card, u32 number, u32 consumer)
+void eq_cons_index_register(struct card *card, u32 number, u32 cons_index)
 {
 	struct eq *eq = addressed(card, number);
 
 	if (eq)
-		consume(eq, consumer - eq->consumer);
+		consume(eq, cons_index - eq->cons_index);
 }

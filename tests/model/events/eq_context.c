@@ -16,7 +16,7 @@ static struct eq decode(struct card *card, u32 number, const u8 *context)
 	u32 pd = get_bits(context, memfree(card) ? 0x18 : 0x10, 23, 0);
 	struct eq eq = {
 		.card = card,
-		.number = number,
+		.eqn = number,
 		.ring = ring_decode(card, context, pd, !get_bit(context, 0x00, 18)),
 		.uar = memfree(card) ? NO_UAR : get_bits(context, 0x0c, 23, 0),
 		.interrupt = get_bits(context, 0x14, 7, 0),
@@ -34,17 +34,17 @@ static bool check_context(struct card *card, struct eq *eq)
 	    !ring_well_formed(&eq->ring, LEAST_LOG_SIZE)) {
 		rule_broken(card, EQ_2,
 			    "EQ %u has state %u, log size %u, start 0x%llx, indices 0x%llx",
-			    eq->number, get_bits(eq->context, 0x00, 11, 8), eq->ring.log_size,
+			    eq->eqn, get_bits(eq->context, 0x00, 11, 8), eq->ring.log_size,
 			    eq->ring.start.address, get64(eq->context, 0x28));
 		return false;
 	}
 	if (!ring_covered(card, &eq->ring)) {
 		rule_broken(card, EQ_3, "key 0x%08x does not cover the ring of EQ %u for PD %u",
-			    eq->ring.start.key, eq->number, eq->ring.start.pd);
+			    eq->ring.start.key, eq->eqn, eq->ring.start.pd);
 		return false;
 	}
 	if (ring_unreturned(card, &eq->ring, 0, ring_size(&eq->ring)))
-		rule_broken(card, EQ_4, "new EQ %u has slots without their owner bit", eq->number);
+		rule_broken(card, EQ_4, "new EQ %u has slots without their owner bit", eq->eqn);
 	if (eq->state != EQ_FIRED)
 		eq_check_interrupt(eq);
 	return memfree(card) || uar_claim(card, eq->uar, "an EQ");
@@ -58,7 +58,7 @@ static void count_ring_key(struct eq *eq, int difference)
 
 COMMAND(sw2hw_eq)
 {
-	u32 number = command->modifier;
+	u32 number = command->in_mod;
 	struct eq wanted = decode(card, number, command->in), *eq;
 
 	if (number >= table_entries(card, TABLE_EQ) || eq_find(card, number) ||
@@ -80,7 +80,7 @@ COMMAND(sw2hw_eq)
 
 static enum status not_owned(struct card *card, const struct command *command, enum rule rule)
 {
-	u32 number = bits(command->modifier, 30, 0);
+	u32 number = bits(command->in_mod, 30, 0);
 
 	rule_broken(card, rule, "%s names EQ %u, which is not the hardware's", command->kind->name,
 		    number);
@@ -89,7 +89,7 @@ static enum status not_owned(struct card *card, const struct command *command, e
 
 COMMAND(query_eq)
 {
-	const struct eq *eq = eq_find(card, command->modifier);
+	const struct eq *eq = eq_find(card, command->in_mod);
 	u8 *out = command->out;
 	u32 mask;
 
@@ -102,8 +102,8 @@ COMMAND(query_eq)
 	put_bits(out, 0x00, 11, 8, eq->state + state_offset(card));
 	if (!memfree(card))
 		put32(out, 0x18, eq->lost);
-	put32(out, 0x28, eq->consumer & mask);
-	put32(out, 0x2c, eq->producer & mask);
+	put32(out, 0x28, eq->cons_index & mask);
+	put32(out, 0x2c, eq->prod_index & mask);
 	return STATUS_OK;
 }
 
@@ -112,7 +112,7 @@ void eq_free(struct eq *eq)
 	while (!TAILQ_EMPTY(&eq->fired))
 		cq_forget_event(TAILQ_FIRST(&eq->fired));
 	count_ring_key(eq, -1);
-	eq->card->hca.eqs[eq->number] = NULL;
+	eq->card->hca.eqs[eq->eqn] = NULL;
 	free(eq);
 }
 
@@ -127,14 +127,14 @@ static void check_unused(struct card *card, const struct eq *eq)
 		mapped = true;
 	}
 	if (mapped && !card->config.unmap_refused)
-		rule_bent(card, EQ_13, "EQ %u was taken back with events still mapped", eq->number);
+		rule_bent(card, EQ_13, "EQ %u was taken back with events still mapped", eq->eqn);
 	map_for_each(slot, &card->hca.cqs) {
 		const struct cq *cq = (void *)slot->value;
 
-		if (cq->completion_eq != eq->number && cq->error_eq != eq->number)
+		if (cq->completion_eq != eq->eqn && cq->error_eq != eq->eqn)
 			continue;
-		rule_broken(card, EQ_13, "EQ %u was taken back while CQ 0x%x names it", eq->number,
-			    cq->number);
+		rule_broken(card, EQ_13, "EQ %u was taken back while CQ 0x%x names it", eq->eqn,
+			    cq->cqn);
 		return;
 	}
 }
@@ -142,20 +142,20 @@ static void check_unused(struct card *card, const struct eq *eq)
 COMMAND(hw2sw_eq)
 {
 	enum status status = cmd_query_eq(card, command);
-	struct eq *eq = eq_find(card, command->modifier);
+	struct eq *eq = eq_find(card, command->in_mod);
 
 	if (status)
 		return status;
 	check_unused(card, eq);
-	card->hca.event_cause &= ~BIT(eq->number);
+	card->hca.event_cause &= ~BIT(eq->eqn);
 	eq_free(eq);
 	return STATUS_OK;
 }
 
 COMMAND(map_eq)
 {
-	const struct eq *eq = eq_find(card, bits(command->modifier, 30, 0));
-	bool unmap = bits(command->modifier, 31, 31);
+	const struct eq *eq = eq_find(card, bits(command->in_mod, 30, 0));
+	bool unmap = bits(command->in_mod, 31, 31);
 
 	if (!eq)
 		return not_owned(card, command, EQ_12);
@@ -165,7 +165,7 @@ COMMAND(map_eq)
 		if (!(command->input & BIT(type)))
 			continue;
 		if (!unmap)
-			card->hca.event_eqs[type] = eq->number + 1;
+			card->hca.event_eqs[type] = eq->eqn + 1;
 		else if (eq_for_event(card, type) == eq)
 			card->hca.event_eqs[type] = 0;
 	}

@@ -88,15 +88,15 @@ struct eqe {
 struct eq {
 	struct card *card;
 	u8 context[CONTEXT_BYTES];
-	u32 number;
+	u32 eqn;
 	struct ring ring;
 	u32 uar;
 	u8 interrupt;
 	bool ignore_overrun;
 	enum eq_state state;
 	enum ring_status status;
-	u32 producer;		/* these two run freely on both families */
-	u32 consumer;
+	u32 prod_index;		/* these two run freely on both families */
+	u32 cons_index;
 	u32 lost;
 
 	u32 neglected[NEGLECTS];	/* arms in a row */
@@ -105,7 +105,7 @@ struct eq {
 	TAILQ_HEAD(, cq) fired;	/* Tavor: awaiting their disarm, oldest first */
 };
 
-struct eq *eq_find(const struct card *card, u32 number);
+struct eq *eq_find(const struct card *card, u32 eqn);
 struct eq *eq_for_event(const struct card *card, u8 type);
 void eq_post(struct eq *eq, const struct eqe *eqe);
 void eq_fire(struct eq *eq);
@@ -114,7 +114,7 @@ bool eq_has_room(const struct eq *eq);
 void eq_check_interrupt(struct eq *eq);
 void eq_doorbell(struct card *card, const struct doorbell *doorbell);
 void eq_arm_register(struct card *card, u64 eqs);
-void eq_consumer_register(struct card *card, u32 number, u32 consumer);
+void eq_cons_index_register(struct card *card, u32 number, u32 cons_index);
 void eqs_acknowledge(struct card *card, u64 eqs, enum neglect remedied);
 void eq_free(struct eq *eq);
 void event_raise(struct card *card, enum event type, u32 number);
@@ -156,21 +156,21 @@ enum cq_error {
 struct cq {
 	struct card *card;
 	u8 context[CONTEXT_BYTES];
-	u32 number;
+	u32 cqn;
 	struct ring ring;
 	u32 uar;
 	u32 completion_eq;
 	u32 error_eq;
 	bool ignore_overrun;
-	struct record consumer_record;
-	struct record arm_record;
+	struct db_rec ci_db_rec;
+	struct db_rec arm_db_rec;
 	enum ring_status status;
 	u32 qps;
 	bool management;	/* QP0 or QP1 has used it */
 
 	/* These run freely on both families. */
-	u32 producer;
-	u32 consumer;
+	u32 prod_index;
+	u32 cons_index;
 	u32 notified;		/* the producer at the last event */
 	u32 solicited;		/* the producer after the last solicited entry */
 	u32 wanted;		/* an armed CQ fires once the producer gets here */
@@ -193,12 +193,12 @@ struct completion {
 	bool solicited;
 };
 
-struct cq *cq_find(const struct card *card, u32 number);
+struct cq *cq_find(const struct card *card, u32 cqn);
 bool cq_fields_obeyed(const struct card *card);
 void cq_free(void *object);
 void cq_write(struct card *card, struct completion *completion);
-void cq_refresh_consumer(struct cq *cq);
-void cq_advance_consumer(struct cq *cq, u32 consumer);
+void cq_refresh_cons_index(struct cq *cq);
+void cq_advance_cons_index(struct cq *cq, u32 cons_index);
 bool cq_holds_entry_of(struct cq *cq, u32 qp);
 void cq_fail(struct cq *cq, enum cq_error error);
 void cq_report_error(struct cq *cq, enum cq_error error);

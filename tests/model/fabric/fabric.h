@@ -190,7 +190,7 @@ struct mad_call {
 	u8 *data;
 	bool set;
 	bool hide_mkey;
-	u32 modifier;
+	u32 in_mod;
 };
 
 static inline bool lid_is_multicast(u16 lid)

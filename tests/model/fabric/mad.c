@@ -15,10 +15,10 @@ enum {
 
 static void check_origin(struct card *card, const struct command *command)
 {
-	u32 slid = bits(command->modifier, 31, 16);
+	u32 slid = bits(command->in_mod, 31, 16);
 
-	if (!(command->variant & HAS_RECEIVE_INFO)) {
-		if (command->variant != (SKIP_MKEY | SKIP_BKEY))
+	if (!(command->op_mod & HAS_RECEIVE_INFO)) {
+		if (command->op_mod != (SKIP_MKEY | SKIP_BKEY))
 			rule_broken(card, MAD_2,
 				    "MAD_IFC asks for key checks without receive information");
 	} else if (slid != get_bits(command->in, 0x10c, 15, 0)) {
@@ -47,11 +47,11 @@ COMMAND(mad_ifc)
 	u32 method = mad_get_field(mad, 0, IB_MAD_METHOD_F);
 	bool smp = class == IB_SMI_CLASS || class == IB_SMI_DIRECT_CLASS;
 	struct mad_call call = {
-		.port = port_find(card, bits(command->modifier, 7, 0)),
+		.port = port_find(card, bits(command->in_mod, 7, 0)),
 		.mad = mad,
 		.data = mad + IB_SMP_DATA_OFFS,
 		.set = method == IB_MAD_METHOD_SET,
-		.modifier = mad_get_field(mad, 0, IB_MAD_ATTRMOD_F),
+		.in_mod = mad_get_field(mad, 0, IB_MAD_ATTRMOD_F),
 	};
 	u16 status = IB_MAD_STS_OK;
 
@@ -61,8 +61,8 @@ COMMAND(mad_ifc)
 	if ((!smp && class != IB_PERFORMANCE_CLASS && class != MELLANOX_CLASS_1 &&
 	     class != MELLANOX_CLASS_2) || mad_get_field(mad, 0, IB_MAD_RESPONSE_F))
 		return STATUS_BAD_PACKET;
-	if (smp && !(command->variant & SKIP_MKEY) &&
-	    !mkey_admits(&call, bits(command->modifier, 31, 16)))
+	if (smp && !(command->op_mod & SKIP_MKEY) &&
+	    !mkey_admits(&call, bits(command->in_mod, 31, 16)))
 		return STATUS_BAD_PACKET;
 
 	if (smp && method == IB_MAD_METHOD_TRAP_REPRESS)
@@ -72,7 +72,7 @@ COMMAND(mad_ifc)
 	trace(card,
 	      "MAD on port %u: class 0x%02x, method %u, attribute 0x%02x, modifier 0x%x: 0x%x",
 	      call.port->number, class, method, mad_get_field(mad, 0, IB_MAD_ATTRID_F),
-	      call.modifier, status);
+	      call.in_mod, status);
 	mad_set_field(mad, 0, IB_MAD_METHOD_F, IB_MAD_METHOD_GET);
 	mad_set_field(mad, 0, IB_MAD_RESPONSE_F, true);
 	mad_set_field(mad, 0, IB_MAD_STATUS_F, status);

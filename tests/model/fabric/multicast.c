@@ -22,7 +22,7 @@ static const u8 *entry_at(const struct card *card, u32 index)
 {
 	static const u8 empty[MAILBOX_BYTES];
 
-	return map_find(&card->hca.groups, index) ?: (void *)empty;
+	return map_find(&card->hca.mgms, index) ?: (void *)empty;
 }
 
 static u32 next_of(const u8 *entry)
@@ -166,8 +166,8 @@ static void check_members(struct card *card, u32 index, const u8 *entry)
 
 COMMAND(write_mgm)
 {
-	u32 index = command->modifier, bucket;
-	u8 *replaced = map_find(&card->hca.groups, index);
+	u32 index = command->in_mod, bucket;
+	u8 *replaced = map_find(&card->hca.mgms, index);
 	struct map old = {}, new = {};
 
 	if (index >= table_entries(card, TABLE_MULTICAST)) {
@@ -179,7 +179,7 @@ COMMAND(write_mgm)
 	bucket = index < card->hca.hash_buckets ? index :
 						  bucket_of(card, entry_at(card, index) + MGID);
 	survey(card, bucket, &old, false);
-	map_put(&card->hca.groups, index,
+	map_put(&card->hca.mgms, index,
 		memcpy(zalloc(entry_bytes(card)), command->in, entry_bytes(card)));
 	check_members(card, index, command->in);
 	survey(card, bucket, &new, true);
@@ -192,9 +192,9 @@ COMMAND(write_mgm)
 
 COMMAND(read_mgm)
 {
-	if (command->modifier >= table_entries(card, TABLE_MULTICAST))
+	if (command->in_mod >= table_entries(card, TABLE_MULTICAST))
 		return STATUS_BAD_INDEX;
-	memcpy(command->out, entry_at(card, command->modifier), entry_bytes(card));
+	memcpy(command->out, entry_at(card, command->in_mod), entry_bytes(card));
 	return STATUS_OK;
 }
 

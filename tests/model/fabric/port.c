@@ -126,14 +126,14 @@ static bool within_limits(struct card *card, const u8 *in)
 
 COMMAND(init_ib)
 {
-	struct port *port = port_find(card, command->modifier);
+	struct port *port = port_find(card, command->in_mod);
 	const u8 *in = command->in;
 	const struct qp *qp0;
 
 	if (!port || port->set.open) {
 		rule_report(card, INIT_14,
-			    !port && command->modifier == 2 && exception_allowed(card),
-			    "port %u %s", command->modifier,
+			    !port && command->in_mod == 2 && exception_allowed(card),
+			    "port %u %s", command->in_mod,
 			    port ? "is already open" : "does not exist");
 		return port ? STATUS_BAD_OWNER : STATUS_BAD_PARAMETER;
 	}
@@ -158,7 +158,7 @@ COMMAND(init_ib)
 
 COMMAND(close_ib)
 {
-	struct port *port = port_find(card, command->modifier);
+	struct port *port = port_find(card, command->in_mod);
 
 	if (!port)
 		return STATUS_BAD_PARAMETER;
@@ -169,7 +169,7 @@ COMMAND(close_ib)
 
 COMMAND(set_ib)
 {
-	struct port *port = port_find(card, command->modifier);
+	struct port *port = port_find(card, command->in_mod);
 	u32 capabilities = get32(command->in, 0x04);
 
 	if (!port)

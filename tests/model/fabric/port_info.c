@@ -139,7 +139,7 @@ static void describe(const struct port *port, const struct mad_call *call)
 
 u16 port_info_answer(struct mad_call *call)
 {
-	u32 number = bits(call->modifier, 30, 0);
+	u32 number = bits(call->in_mod, 30, 0);
 	struct port *port = number ? port_find(call->port->card, number) : call->port;
 	bool valid;
 

@@ -45,10 +45,10 @@ static u16 guid_info(struct mad_call *call)
 {
 	u64 *guids = call->port->set.guids;
 
-	if (call->modifier >= PORT_GIDS / GUIDS_PER_BLOCK || withheld(call, call->modifier))
+	if (call->in_mod >= PORT_GIDS / GUIDS_PER_BLOCK || withheld(call, call->in_mod))
 		return IB_MAD_STS_INV_ATTR_VALUE;
 	for (u32 i = 0; i < GUIDS_PER_BLOCK; i++) {
-		u32 index = call->modifier * GUIDS_PER_BLOCK + i;
+		u32 index = call->in_mod * GUIDS_PER_BLOCK + i;
 
 		if (call->set && index)
 			guids[index] = get64(call->data, 8 * i);
@@ -59,7 +59,7 @@ static u16 guid_info(struct mad_call *call)
 
 static u16 pkey_table(struct mad_call *call)
 {
-	u32 block = bits(call->modifier, 15, 0);
+	u32 block = bits(call->in_mod, 15, 0);
 	u16 *pkeys = call->port->set.pkeys;
 
 	if (block >= PORT_PKEYS / PKEYS_PER_BLOCK || withheld(call, block))
@@ -86,7 +86,7 @@ static u16 stored(struct mad_call *call, u8 *kept)
 
 static u16 vl_arbitration(struct mad_call *call)
 {
-	u32 block = bits(call->modifier, 31, 16);
+	u32 block = bits(call->in_mod, 31, 16);
 
 	if (block != 1 && block != 3)
 		return IB_MAD_STS_INV_ATTR_VALUE;

@@ -109,7 +109,7 @@ static void execute(struct timer *timer)
 		return;
 	status = run(card, command);
 	trace(card, "command %s, op %u, modifier 0x%x, input 0x%llx: status 0x%02x",
-	      name_of(command), command->variant, command->modifier, command->input, status);
+	      name_of(command), command->op_mod, command->in_mod, command->input, status);
 	card->count.cmd.failed += status != STATUS_OK;
 	if (command->by_event)
 		eq_post(eq_for_event(card, EVENT_COMMAND), &(struct eqe){
@@ -129,11 +129,11 @@ static struct command *decode(struct card *card, const u32 *words)
 
 	command->card = card;
 	command->input = (u64)words[0] << 32 | words[1];
-	command->modifier = words[2];
+	command->in_mod = words[2];
 	command->output = (u64)words[3] << 32 | words[4];
 	command->token = bits(words[5], 31, 16);
 	command->by_event = bits(words[6], 22, 22);
-	command->variant = bits(words[6], 15, 12);
+	command->op_mod = bits(words[6], 15, 12);
 	command->opcode = bits(words[6], 11, 0);
 	command->kind = command_kind_of(command->opcode);
 	command->posted = card->vfio.last_read;

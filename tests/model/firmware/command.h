@@ -100,7 +100,7 @@ struct command_kind {
 	enum subject subject;
 	u16 input_bytes;	/* per entry, where the modifier counts entries */
 	u16 output_bytes;
-	u16 variants;		/* bit n allows opcode modifier n; 0 is always allowed */
+	u16 op_mods;		/* bit n allows opcode modifier n; 0 is always allowed */
 };
 
 struct command {
@@ -108,10 +108,10 @@ struct command {
 	struct card *card;
 	const struct command_kind *kind;	/* NULL if unknown */
 	u16 opcode;
-	u8 variant;
+	u8 op_mod;
 	u16 token;
 	bool by_event;
-	u32 modifier;
+	u32 in_mod;
 	u64 input;
 	u64 output;
 	u64 result;

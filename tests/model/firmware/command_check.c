@@ -7,7 +7,7 @@
 static bool same_object(const struct command *a, const struct command *b)
 {
 	return b->kind && a->kind->subject > ABOUT_PORT && a->kind->subject == b->kind->subject &&
-	       bits(a->modifier, 23, 0) == bits(b->modifier, 23, 0);
+	       bits(a->in_mod, 23, 0) == bits(b->in_mod, 23, 0);
 }
 
 /* Returns false if the command's object is busy. */
@@ -28,7 +28,7 @@ static bool check_company(struct card *card, const struct command *command)
 			continue;
 		rule_broken(card, command->opcode == OP_RESIZE_CQ && other->opcode == OP_RESIZE_CQ ?
 			    CQ_13 : CMD_11, "%s is posted while %s is outstanding on 0x%x", name,
-			    other->kind->name, command->modifier);
+			    other->kind->name, command->in_mod);
 		object_free = false;
 	}
 	return object_free;
@@ -58,9 +58,9 @@ static void check_unused(struct card *card, const struct command *command)
 	    ((unused_input && command->input) || (unused_output && command->output)))
 		rule_report(card, CMD_8, exception_allowed(card) && command->opcode == OP_HW2SW_EQ,
 			    "%s has a value in an unused parameter", kind->name);
-	if (kind->subject == ABOUT_NOTHING && command->modifier)
+	if (kind->subject == ABOUT_NOTHING && command->in_mod)
 		rule_broken(card, CMD_8, "%s has input modifier 0x%x", kind->name,
-			    command->modifier);
+			    command->in_mod);
 }
 
 static bool check_opcode(struct card *card, struct command *command)
@@ -81,9 +81,9 @@ static bool check_opcode(struct card *card, struct command *command)
 		rule_broken(card, CMD_9, "%s belongs to the other family", command->kind->name);
 		return false;
 	}
-	if (command->variant && !(command->kind->variants & BIT(command->variant))) {
+	if (command->op_mod && !(command->kind->op_mods & BIT(command->op_mod))) {
 		rule_broken(card, CMD_9, "%s has no opcode modifier %u", command->kind->name,
-			    command->variant);
+			    command->op_mod);
 		return false;
 	}
 	return true;
@@ -114,7 +114,7 @@ static enum status open_mailboxes(struct card *card, struct command *command)
 {
 	if (!command_size_mailboxes(card, command)) {
 		rule_broken(card, command->kind->flags & MEMFREE_ONLY ? CMD_12 : MR_12,
-			    "%s has %u entries", command->kind->name, command->modifier);
+			    "%s has %u entries", command->kind->name, command->in_mod);
 		return STATUS_BAD_PARAMETER;
 	}
 	check_unused(card, command);

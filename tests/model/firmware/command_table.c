@@ -92,7 +92,7 @@ bool command_size_mailboxes(const struct card *card, struct command *command)
 {
 	u32 group_bytes = card->hca.tables[TABLE_MULTICAST].entry_bytes;
 	u32 in = command->kind->input_bytes, out = command->kind->output_bytes;
-	u32 entries = command->modifier, most = 0;
+	u32 entries = command->in_mod, most = 0;
 
 	switch (command->opcode) {
 	case OP_MAP_FA:
@@ -112,10 +112,10 @@ bool command_size_mailboxes(const struct card *card, struct command *command)
 	case OP_HW2SW_MPT:
 	case OP_HW2SW_EQ:
 	case OP_2RST_QP:
-		out = command->variant & BIT(0) ? 0 : out;
+		out = command->op_mod & BIT(0) ? 0 : out;
 		break;
 	case OP_MAD_IFC:
-		in = command->variant & BIT(2) ? 0x200 : in;
+		in = command->op_mod & BIT(2) ? 0x200 : in;
 		break;
 	case OP_READ_MGM:
 		out = group_bytes;

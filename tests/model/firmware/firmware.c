@@ -78,7 +78,7 @@ COMMAND(query_hca)
 COMMAND(close_hca)
 {
 	for (int i = 0; i < MAX_PORTS; i++)
-		if (card->ports[i].set.open && !command->variant)
+		if (card->ports[i].set.open && !command->op_mod)
 			rule_broken(card, PORT_1, "port %d is still open at CLOSE_HCA", i + 1);
 	card_close_hca(card);
 	ddr_erase(card);

@@ -89,7 +89,7 @@ static void describe_objects(const struct card *card, u8 *out)
 static void describe_sizes(const struct card *card, u8 *out)
 {
 	const struct chip *chip = card->chip;
-	u32 wqe = (chip->largest_wqe / UNIT_BYTES - 3) << 16 | chip->largest_wqe;
+	u32 wqe = (chip->largest_wqe / DS_BYTES - 3) << 16 | chip->largest_wqe;
 
 	put_bits(out, 0x48, 31, 28, RESERVED_UARS);
 	put_bits(out, 0x48, 21, 16, __builtin_ctzll(uar_area(card) / MIB));

@@ -139,7 +139,7 @@ COMMAND(map_icm)
 			    auxiliary_needed(card));
 		return STATUS_BAD_SYSTEM_STATE;
 	}
-	for (u32 entry = 0; entry < command->modifier; entry++) {
+	for (u32 entry = 0; entry < command->in_mod; entry++) {
 		struct block block;
 
 		if (!block_read(card, command, entry, &block) ||
@@ -184,7 +184,7 @@ static enum rule rule_keeping(enum table_name name)
 /* Reports a page that the running chip still needs, and returns false for it. */
 static bool check_unneeded(struct card *card, u64 page)
 {
-	if (record_page_in_use(card, page)) {
+	if (db_rec_page_in_use(card, page)) {
 		rule_broken(card, INIT_6, "ICM page 0x%llx holds the record of a live queue", page);
 		return false;
 	}
@@ -211,7 +211,7 @@ static bool check_unneeded(struct card *card, u64 page)
 
 COMMAND(unmap_icm)
 {
-	u64 start = command->input, pages = command->modifier, missing = 0;
+	u64 start = command->input, pages = command->in_mod, missing = 0;
 	bool fair = true;
 
 	if (start % PAGE_BYTES || !within(start, pages * PAGE_BYTES, 0, MAX_ICM_BYTES) ||

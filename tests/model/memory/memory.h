@@ -95,7 +95,7 @@ void icm_forget(struct card *card);
 
 /* records.c */
 
-enum record_type {
+enum db_rec_type {
 	RECORD_CQ_CONSUMER = 1,
 	RECORD_CQ_ARM = 2,
 	RECORD_SEND = 3,
@@ -103,24 +103,24 @@ enum record_type {
 	RECORD_SRQ = 5,
 };
 
-struct record {
-	enum record_type type;
+struct db_rec {
+	enum db_rec_type type;
 	u32 queue;
 	u32 uar;
 	bool claimed;
 	u64 address;		/* in ICM */
 };
 
-struct record_value {
+struct db_rec_value {
 	u32 counter;
 	u32 label;
 };
 
-bool record_claim(struct card *card, struct record *record, u32 index);
-void record_release(struct card *card, struct record *record);
-bool record_read(struct card *card, const struct record *record, struct record_value *value);
-bool record_labelled(const struct record *record, const struct record_value *value);
-bool record_page_in_use(const struct card *card, u64 page);
+bool db_rec_claim(struct card *card, struct db_rec *db_rec, u32 index);
+void db_rec_release(struct card *card, struct db_rec *db_rec);
+bool db_rec_read(struct card *card, const struct db_rec *db_rec, struct db_rec_value *value);
+bool db_rec_labelled(const struct db_rec *db_rec, const struct db_rec_value *value);
+bool db_rec_page_in_use(const struct card *card, u64 page);
 
 /* mpt.c, region.c, translation.c */
 

@@ -42,7 +42,7 @@ static void check_mailbox(struct card *card, u32 index, const u8 *entry)
 
 COMMAND(sw2hw_mpt)
 {
-	u32 index = command->modifier;
+	u32 index = command->in_mod;
 	u8 *entry = command->in;
 	enum status status = check_index(card, index, get32(entry, 0x08));
 	struct region region;
@@ -63,7 +63,7 @@ COMMAND(sw2hw_mpt)
 
 COMMAND(query_mpt)
 {
-	u32 index = command->modifier;
+	u32 index = command->in_mod;
 	bool in_table = index < table_entries(card, TABLE_MPT);
 
 	if (in_table && copy_entry(card, index, command->out, FROM_MEMORY) &&
@@ -77,7 +77,7 @@ COMMAND(query_mpt)
 COMMAND(hw2sw_mpt)
 {
 	enum status status = cmd_query_mpt(card, command);
-	u32 index = command->modifier;
+	u32 index = command->in_mod;
 	u8 *entry = command->out;
 	u32 key;
 
@@ -111,7 +111,7 @@ static enum status copy_run(struct card *card, u64 address, u8 *entries, u32 cou
 
 COMMAND(read_mtt)
 {
-	return copy_run(card, command->input, command->out, command->modifier, FROM_MEMORY);
+	return copy_run(card, command->input, command->out, command->in_mod, FROM_MEMORY);
 }
 
 COMMAND(write_mtt)
@@ -120,14 +120,14 @@ COMMAND(write_mtt)
 
 	if (get64(command->in, 0x08))
 		rule_broken(card, CMD_8, "WRITE_MTT sets reserved bits in word 0x08");
-	for (u32 i = 0; i < command->modifier; i++) {
+	for (u32 i = 0; i < command->in_mod; i++) {
 		if (!mtt_in_use(card, address + i * MTT_ENTRY_BYTES))
 			continue;
 		rule_broken(card, MR_12, "WRITE_MTT overwrites entry 0x%llx of a valid region",
 			    address + i * MTT_ENTRY_BYTES);
 		break;
 	}
-	return copy_run(card, address, command->in + MTT_HEADER, command->modifier, TO_MEMORY);
+	return copy_run(card, address, command->in + MTT_HEADER, command->in_mod, TO_MEMORY);
 }
 
 COMMAND(sync_tpt)

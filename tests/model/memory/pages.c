@@ -85,7 +85,7 @@ void pages_check_unmap(struct card *card, u64 address, u64 size)
 /* Adds a command's pages to the firmware area or the auxiliary area. */
 bool area_extend(struct card *card, const struct command *command, struct fifo *area)
 {
-	for (u32 entry = 0; entry < command->modifier; entry++) {
+	for (u32 entry = 0; entry < command->in_mod; entry++) {
 		struct block block;
 
 		if (!block_read(card, command, entry, &block))

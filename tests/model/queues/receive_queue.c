@@ -8,9 +8,9 @@
 #define FIRST_ERROR_POLL	MILLISECOND
 #define SLOWEST_ERROR_POLL	(32 * MILLISECOND)
 
-static void announce(struct qp *qp, u32 address, u32 units)
+static void announce(struct qp *qp, u32 address, u32 nds)
 {
-	struct wqe wqe = { .address = address, .units = units };
+	struct wqe wqe = { .address = address, .nds = nds };
 
 	/* A WQE that cannot be read is reported when a message needs it. */
 	queue_remember(qp->card, &qp->rq, &wqe, false);
@@ -18,7 +18,7 @@ static void announce(struct qp *qp, u32 address, u32 units)
 	qp->rq.announced++;
 }
 
-static void check_predecessor(struct qp *qp, u32 address, u32 units)
+static void check_predecessor(struct qp *qp, u32 address, u32 nds)
 {
 	const struct wqe *last = fifo_last(&qp->rq.wqes);
 	struct link link;
@@ -26,35 +26,35 @@ static void check_predecessor(struct qp *qp, u32 address, u32 units)
 	if (qp->next_receive && qp->next_receive - 1 != address)
 		queue_broke(qp, WQE_7,
 			    "receive WQE 0x%x of QP 0x%x follows one that pointed to 0x%x", address,
-			    qp->number, qp->next_receive - 1);
+			    qp->qpn, qp->next_receive - 1);
 	else if (last && queue_read_link(qp->card, &qp->rq, last->address, &link) &&
-		 (link.address != address || link.units != units))
+		 (link.address != address || link.nds != nds))
 		queue_bent(qp, WQE_5,
 			   "QP 0x%x: receive 0x%x of size %u was linked as 0x%x of size %u",
-			   qp->number, address, units, link.address, link.units);
+			   qp->qpn, address, nds, link.address, link.nds);
 }
 
 static bool walk_tavor(struct qp *qp, const struct link *first, u32 count)
 {
 	struct link link = *first;
 
-	check_predecessor(qp, link.address, link.units);
+	check_predecessor(qp, link.address, link.nds);
 	for (; count; count--) {
 		u32 address = link.address;
 
-		if (!link.units) {
+		if (!link.nds) {
 			queue_broke(qp, WQE_7,
 				    "the doorbell of QP 0x%x counts %u receives too many",
-				    qp->number, count);
+				    qp->qpn, count);
 			return false;
 		}
 		if (!queue_list(&qp->rq, address)) {
 			queue_broke(qp, WQE_11,
 				    "receive WQE 0x%x of QP 0x%x is already outstanding", address,
-				    qp->number);
+				    qp->qpn);
 			return false;
 		}
-		announce(qp, address, link.units);
+		announce(qp, address, link.nds);
 		if (!queue_read_link(qp->card, &qp->rq, address, &link)) {
 			qp_lose_wqe(qp, address);
 			return false;
@@ -62,7 +62,7 @@ static bool walk_tavor(struct qp *qp, const struct link *first, u32 count)
 		if (!(link.opcode & 1) || !link.doorbell)
 			queue_broke(qp, WQE_7,
 				    "receive WQE 0x%x of QP 0x%x lacks a fixed bit of its link",
-				    address, qp->number);
+				    address, qp->qpn);
 		qp->next_receive = link.address + 1;
 	}
 	return true;
@@ -73,7 +73,7 @@ void receive_doorbell(struct card *card, const struct doorbell *doorbell)
 	struct qp *qp = qp_for_doorbell(card, doorbell, false);
 	struct link first = {
 		.address = doorbell->high & WQE_ADDRESS,
-		.units = bits(doorbell->high, 5, 0),
+		.nds = bits(doorbell->high, 5, 0),
 	};
 
 	card->count.doorbell.receive++;
@@ -88,20 +88,20 @@ void receive_doorbell(struct card *card, const struct doorbell *doorbell)
 static void read_record(struct qp *qp)
 {
 	struct work_queue *rq = &qp->rq;
-	int fresh = queue_read_record(qp->card, rq);
+	int fresh = queue_read_db_rec(qp->card, rq);
 
 	if (fresh > 0 && fifo_count(&rq->wqes) + fresh > rq->slots) {
 		queue_broke(qp, WQE_11, "QP 0x%x has %u receives outstanding in %u slots",
-			    qp->number, fifo_count(&rq->wqes) + fresh, rq->slots);
+			    qp->qpn, fifo_count(&rq->wqes) + fresh, rq->slots);
 		fresh = -1;
 	}
 	if (fresh < 0) {
-		record_release(qp->card, &rq->record);
+		db_rec_release(qp->card, &rq->db_rec);
 		engine_doom(qp);
 	}
 	while (fresh-- > 0)
 		announce(qp, queue_slot(rq, rq->announced),
-			 MIN(rq->stride, MAX_WQE_BYTES) / UNIT_BYTES);
+			 MIN(rq->stride, MAX_WQE_BYTES) / DS_BYTES);
 }
 
 /* Makes a WQE ready for a message that begins. */
@@ -183,7 +183,7 @@ void receive_flush(struct qp *qp)
 		fail_oldest(qp, true, FLUSHED);
 
 	/* Nothing announces a mem-free receive, so look again, ever less often. */
-	if (!qp->rq.record.claimed)
+	if (!qp->rq.db_rec.claimed)
 		return;
 	qp->error_poll_interval = MIN(MAX(qp->error_poll_interval, FIRST_ERROR_POLL),
 				      SLOWEST_ERROR_POLL);

@@ -25,29 +25,29 @@ static bool suits_service(const struct qp *qp, const struct wqe *wqe)
 static u32 header_bytes(const struct qp *qp, const struct wqe *wqe)
 {
 	if (wqe->opcode == WQE_NOP)
-		return UNIT_BYTES;
+		return DS_BYTES;
 	if (qp->service == SERVICE_UD)
-		return UNIT_BYTES + UD_SEGMENT_BYTES;
+		return DS_BYTES + UD_SEGMENT_BYTES;
 	if (wqe_is_atomic(wqe))
-		return 3 * UNIT_BYTES;
-	return wqe_is_write(wqe) || wqe->opcode == WQE_READ ? 2 * UNIT_BYTES : UNIT_BYTES;
+		return 3 * DS_BYTES;
+	return wqe_is_write(wqe) || wqe->opcode == WQE_READ ? 2 * DS_BYTES : DS_BYTES;
 }
 
 static enum syndrome fetch(struct qp *qp, const struct wqe *wqe, u8 *raw)
 {
 	struct card *card = qp->card;
-	u32 bytes = wqe->units * UNIT_BYTES;
+	u32 bytes = wqe->nds * DS_BYTES;
 
 	if (!suits_service(qp, wqe)) {
 		queue_broke(qp, WQE_2, "QP 0x%x of service type %d was given opcode 0x%02x",
-			    qp->number, qp->service, wqe->opcode);
+			    qp->qpn, qp->service, wqe->opcode);
 		return LOCAL_OPERATION;
 	}
 	if (bytes < header_bytes(qp, wqe) || bytes > card->chip->largest_wqe ||
 	    (memfree(card) && bytes > qp->sq.stride) ||
-	    (wqe->opcode == WQE_NOP && wqe->units > 1)) {
+	    (wqe->opcode == WQE_NOP && wqe->nds > 1)) {
 		queue_broke(qp, WQE_1, "WQE 0x%x of QP 0x%x has %u bytes for opcode 0x%02x",
-			    wqe->address, qp->number, bytes, wqe->opcode);
+			    wqe->address, qp->qpn, bytes, wqe->opcode);
 		return LOCAL_OPERATION;
 	}
 	if (!queue_fetch(card, &qp->sq, wqe->address, raw, bytes)) {
@@ -64,20 +64,20 @@ static bool link_changed(struct qp *qp, const struct wqe *wqe)
 	struct link link;
 
 	return queue_read_link(qp->card, sq, predecessor, &link) &&
-	       (link.units != wqe->units || link.opcode != wqe->opcode || link.fence != wqe->fence);
+	       (link.nds != wqe->nds || link.opcode != wqe->opcode || link.fence != wqe->fence);
 }
 
 static void check_unchanged(struct qp *qp, struct wqe *wqe, const u8 *raw)
 {
-	u64 current = wqe_digest(raw, wqe->units, true);
+	u64 current = wqe_digest(raw, wqe->nds, true);
 
 	if (current != wqe->digest)
 		queue_broke(qp, WQE_3, "WQE 0x%x of QP 0x%x changed after it was announced",
-			    wqe->address, qp->number);
+			    wqe->address, qp->qpn);
 	wqe->digest = current;
 	if (memfree(qp->card) && wqe->linked && link_changed(qp, wqe)) {
 		queue_broke(qp, WQE_8, "the link to outstanding WQE 0x%x of QP 0x%x changed",
-			    wqe->address, qp->number);
+			    wqe->address, qp->qpn);
 		wqe->linked = false;
 	}
 }
@@ -85,7 +85,7 @@ static void check_unchanged(struct qp *qp, struct wqe *wqe, const u8 *raw)
 static bool parse_segments(const struct wqe *wqe, struct request *request, u32 offset)
 {
 	const u8 *raw = request->raw;
-	u32 end = wqe->units * UNIT_BYTES;
+	u32 end = wqe->nds * DS_BYTES;
 
 	request->count = 0;
 	request->length = 0;
@@ -97,10 +97,10 @@ static bool parse_segments(const struct wqe *wqe, struct request *request, u32 o
 				.length = get_bits(raw, offset, 30, 0),
 				.data = raw + offset + INLINE_HEADER_BYTES,
 			};
-			offset += roundup(INLINE_HEADER_BYTES + segment->length, UNIT_BYTES);
+			offset += roundup(INLINE_HEADER_BYTES + segment->length, DS_BYTES);
 		} else {
 			*segment = segment_decode(raw + offset);
-			offset += UNIT_BYTES;
+			offset += DS_BYTES;
 		}
 		request->length += segment->length;
 	}
@@ -124,7 +124,7 @@ bool segment_allowed(struct qp *qp, const struct segment *segment, u32 pd, enum 
 	if (access_allowed(qp->card, &access, segment->length))
 		return true;
 	if (segment->length == LONGEST_SEGMENT)
-		queue_bent(qp, WQE_13, "a WQE of QP 0x%x has an entry of count 0", qp->number);
+		queue_bent(qp, WQE_13, "a WQE of QP 0x%x has an entry of count 0", qp->qpn);
 	return false;
 }
 
@@ -139,10 +139,10 @@ static void check_control(struct qp *qp, const struct wqe *wqe, u32 control)
 	if (!(control & CONTROL_ONE))
 		rule_report(qp->card, WQE_14,
 			    exception_allowed(qp->card) || process_untrusted(qp->card, qp->uar),
-			    "WQE 0x%x of QP 0x%x lacks control bit 0", wqe->address, qp->number);
+			    "WQE 0x%x of QP 0x%x lacks control bit 0", wqe->address, qp->qpn);
 	if (control & CONTROL_CHECKSUMS && (qp->service != SERVICE_UD || !qp->card->hca.checksum))
 		queue_broke(qp, WQE_18, "QP 0x%x asks for checksums that it cannot have",
-			    qp->number);
+			    qp->qpn);
 }
 
 static u32 right_to_issue(const struct wqe *wqe)
@@ -166,7 +166,7 @@ static enum syndrome admit(struct qp *qp, struct wqe *wqe, const struct request 
 			return LOCAL_PROTECTION;
 	}
 	if (qp->service == SERVICE_UD && request->length > MAX_MTU)
-		queue_broke(qp, WQE_2, "UD QP 0x%x was given %llu bytes", qp->number,
+		queue_broke(qp, WQE_2, "UD QP 0x%x was given %llu bytes", qp->qpn,
 			    request->length);
 	if (qp->service != SERVICE_MLX &&
 	    request->length > (qp->service == SERVICE_UD ? MAX_MTU : qp->max_message))
@@ -180,7 +180,7 @@ static bool fits_reply(const struct wqe *wqe, const struct request *request)
 		if (request->segments[i].data)
 			return false;
 	return !wqe_is_atomic(wqe) ||
-	       (wqe->units == ATOMIC_UNITS && request->length == sizeof(u64));
+	       (wqe->nds == ATOMIC_UNITS && request->length == sizeof(u64));
 }
 
 enum syndrome request_load(struct qp *qp, struct wqe *wqe, struct request *request)
@@ -199,12 +199,12 @@ enum syndrome request_load(struct qp *qp, struct wqe *wqe, struct request *reque
 	}
 	if (!parse_segments(wqe, request, header_bytes(qp, wqe))) {
 		queue_broke(qp, WQE_1, "inline data runs past the end of WQE 0x%x of QP 0x%x",
-			    wqe->address, qp->number);
+			    wqe->address, qp->qpn);
 		return LOCAL_OPERATION;
 	}
 	if (wqe_needs_reply(wqe) && !fits_reply(wqe, request)) {
 		queue_broke(qp, WQE_2, "WQE 0x%x of QP 0x%x has no fit place for its reply",
-			    wqe->address, qp->number);
+			    wqe->address, qp->qpn);
 		return LOCAL_OPERATION;
 	}
 	return wqe->started ? SYNDROME_NONE : admit(qp, wqe, request);

@@ -8,15 +8,15 @@ static enum syndrome fetch(struct qp *qp, const struct work_queue *queue, struct
 {
 	u64 current;
 
-	if (!queue_fetch(qp->card, queue, wqe->address, raw, wqe->units * UNIT_BYTES)) {
+	if (!queue_fetch(qp->card, queue, wqe->address, raw, wqe->nds * DS_BYTES)) {
 		qp_lose_wqe(qp, wqe->address);
 		return UNREADABLE_WQE;
 	}
-	current = wqe_digest(raw, wqe->units, false);
+	current = wqe_digest(raw, wqe->nds, false);
 	if (current != wqe->digest)
 		queue_broke(qp, qp->shared ? SRQ_7 : WQE_3,
 			    "receive WQE 0x%x of QP 0x%x changed after it was announced",
-			    wqe->address, qp->number);
+			    wqe->address, qp->qpn);
 	wqe->digest = current;
 	return SYNDROME_NONE;
 }
@@ -30,14 +30,14 @@ static bool ends_list(struct qp *qp, const u8 *entry)
 		return false;
 	if (key == TERMINATOR_KEY || (key == TAVOR_TERMINATOR_KEY && !memfree(qp->card)))
 		return true;
-	if (!all_zero(entry, UNIT_BYTES))
+	if (!all_zero(entry, DS_BYTES))
 		return false;
 	if (qp->shared)
 		queue_broke(qp, SRQ_7, "a WQE of SRQ 0x%x has no terminator", qp->srq);
 	else
 		rule_report(qp->card, WQE_12,
 			    exception_allowed(qp->card) || process_untrusted(qp->card, qp->uar),
-			    "a receive WQE of QP 0x%x has no terminator", qp->number);
+			    "a receive WQE of QP 0x%x has no terminator", qp->qpn);
 	return true;
 }
 
@@ -52,8 +52,8 @@ enum syndrome receive_scatter(struct qp *qp, u64 offset, const u8 *data, u32 byt
 
 	if (syndrome)
 		return syndrome;
-	for (u32 unit = 1; unit < wqe->units && bytes; unit++) {
-		const u8 *entry = raw + unit * UNIT_BYTES;
+	for (u32 unit = 1; unit < wqe->nds && bytes; unit++) {
+		const u8 *entry = raw + unit * DS_BYTES;
 		struct segment segment = segment_decode(entry);
 		struct access access = {
 			segment.key, queue->window.pd, LOCAL_WRITE, segment.address + offset
@@ -64,7 +64,7 @@ enum syndrome receive_scatter(struct qp *qp, u64 offset, const u8 *data, u32 byt
 			break;
 		if (get_bit(entry, 0x00, 31)) {
 			queue_broke(qp, WQE_2, "a receive WQE of QP 0x%x has inline data",
-				    qp->number);
+				    qp->qpn);
 			return LOCAL_OPERATION;
 		}
 		if (offset >= segment.length) {

@@ -7,7 +7,7 @@ static bool announce(struct qp *qp, const struct link *link, bool rung)
 	struct work_queue *sq = &qp->sq;
 	struct wqe wqe = {
 		.address = link->address,
-		.units = link->units,
+		.nds = link->nds,
 		.opcode = link->opcode,
 		.fence = link->fence,
 		.rung = rung,
@@ -17,7 +17,7 @@ static bool announce(struct qp *qp, const struct link *link, bool rung)
 	if (memfree(qp->card) ? fifo_count(&sq->wqes) >= sq->slots : !queue_list(sq, wqe.address)) {
 		queue_broke(qp, rung || memfree(qp->card) ? WQE_11 : WQE_6,
 			    "send WQE 0x%x of QP 0x%x came up again before a completion freed it",
-			    wqe.address, qp->number);
+			    wqe.address, qp->qpn);
 		engine_doom(qp);
 		return false;
 	}
@@ -32,7 +32,7 @@ static bool announce(struct qp *qp, const struct link *link, bool rung)
 
 static bool agree(const struct link *a, const struct link *b)
 {
-	return a->address == b->address && a->opcode == b->opcode && a->units == b->units &&
+	return a->address == b->address && a->opcode == b->opcode && a->nds == b->nds &&
 	       a->fence == b->fence;
 }
 
@@ -43,9 +43,9 @@ static struct link reconcile(struct qp *qp, const struct link *rung, const struc
 		return *linked;
 	queue_bent(qp, WQE_5,
 		   "QP 0x%x rung/linked: WQE 0x%x/0x%x, opcode 0x%x/0x%x, size %u/%u, fence %d/%d",
-		   qp->number, rung->address, linked->address, rung->opcode, linked->opcode,
-		   rung->units, linked->units, rung->fence, linked->fence);
-	return qp->card->config.obey_link && linked->units ? *linked : *rung;
+		   qp->qpn, rung->address, linked->address, rung->opcode, linked->opcode,
+		   rung->nds, linked->nds, rung->fence, linked->fence);
+	return qp->card->config.obey_link && linked->nds ? *linked : *rung;
 }
 
 /*
@@ -58,11 +58,11 @@ static struct link tavor_first(struct qp *qp, const struct link *rung)
 
 	if (!qp->last_send || !queue_read_link(qp->card, &qp->sq, qp->last_send - 1, &linked))
 		return *rung;
-	if (!fifo_count(&qp->sq.wqes) && (linked.address != rung->address || !linked.units))
+	if (!fifo_count(&qp->sq.wqes) && (linked.address != rung->address || !linked.nds))
 		return *rung;
 	if (agree(rung, &linked) && !linked.doorbell)
 		queue_broke(qp, WQE_6, "the link to WQE 0x%x of QP 0x%x lacks DBD", rung->address,
-			    qp->number);
+			    qp->qpn);
 	return reconcile(qp, rung, &linked);
 }
 
@@ -72,7 +72,7 @@ static void walk_tavor(struct qp *qp, const struct link *rung)
 	bool first = true;
 
 	while (announce(qp, &link, first) &&
-	       queue_read_link(qp->card, &qp->sq, link.address, &link) && link.units &&
+	       queue_read_link(qp->card, &qp->sq, link.address, &link) && link.nds &&
 	       !link.doorbell)
 		first = false;
 }
@@ -88,17 +88,17 @@ static bool step_memfree(struct qp *qp, struct link *rung)
 		qp_lose_wqe(qp, address);
 		return false;
 	}
-	if (link.units && (link.address != address || !link.doorbell))
+	if (link.nds && (link.address != address || !link.doorbell))
 		queue_broke(qp, WQE_8,
 			    "the link to slot 0x%x of QP 0x%x has address 0x%x and bit 7 %d",
-			    address, qp->number, link.address, link.doorbell);
+			    address, qp->qpn, link.address, link.doorbell);
 	link.address = address;
 	if (rung) {
 		rung->address = address;
 		link = reconcile(qp, rung, &link);
-	} else if (!link.units) {
+	} else if (!link.nds) {
 		queue_broke(qp, WQE_5, "slot 0x%x of QP 0x%x has no link to it", address,
-			    qp->number);
+			    qp->qpn);
 		engine_doom(qp);
 		return false;
 	}
@@ -109,19 +109,19 @@ static void walk_memfree(struct qp *qp, struct link *rung, u16 counter, u32 coun
 {
 	struct requester *requester = &qp->requester;
 	struct work_queue *sq = &qp->sq;
-	int recorded = queue_read_record(qp->card, sq);
+	int recorded = queue_read_db_rec(qp->card, sq);
 	int wanted = (int16_t)(counter + count - sq->announced);
 
 	if (!count || counter != requester->rung) {
 		queue_broke(qp, WQE_9,
 			    "QP 0x%x was rung with count %u and counter %u, after %u WQEs",
-			    qp->number, count, counter, requester->rung);
+			    qp->qpn, count, counter, requester->rung);
 		qp->card->count.doorbell.dropped++;
 		return;
 	}
 	if (recorded >= 0 && recorded < wanted)
 		queue_broke(qp, WQE_9, "the record of QP 0x%x is %d short of its doorbell",
-			    qp->number, wanted - recorded);
+			    qp->qpn, wanted - recorded);
 	requester->rung += count;
 	if (counter != sq->announced)
 		rung = NULL;
@@ -147,7 +147,7 @@ void send_doorbell(struct card *card, const struct doorbell *doorbell)
 		.address = doorbell->high & WQE_ADDRESS,
 		.fence = bits(doorbell->high, 5, 5),
 		.opcode = bits(doorbell->high, 4, 0),
-		.units = bits(doorbell->low, 5, 0),
+		.nds = bits(doorbell->low, 5, 0),
 	};
 
 	card->count.doorbell.send++;

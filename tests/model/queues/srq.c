@@ -2,9 +2,9 @@
 /* The list of a shared receive queue (reference 09, sections 4 and 5). */
 #include "card.h"
 
-struct srq *srq_find(const struct card *card, u32 number)
+struct srq *srq_find(const struct card *card, u32 srqn)
 {
-	return map_find(&card->hca.srqs, number);
+	return map_find(&card->hca.srqs, srqn);
 }
 
 /* A mem-free context has a byte that Linux fills as if it named an EQ. */
@@ -14,9 +14,9 @@ static void report(struct srq *srq, enum event type)
 
 	if (memfree(card) && card->config.srq_events_by_context && card_working(card))
 		eq_post(eq_find(card, get_bits(srq->context, 0x18, 31, 24)),
-			&(struct eqe){ .type = type, .number = srq->number });
+			&(struct eqe){ .type = type, .number = srq->srqn });
 	else
-		event_raise(card, type, srq->number);
+		event_raise(card, type, srq->srqn);
 }
 
 static void fail(struct srq *srq)
@@ -26,7 +26,7 @@ static void fail(struct srq *srq)
 	map_for_each(slot, &srq->card->hca.qps) {
 		struct qp *qp = (void *)slot->value;
 
-		if (qp->shared && qp->srq == srq->number)
+		if (qp->shared && qp->srq == srq->srqn)
 			engine_doom(qp);
 	}
 }
@@ -36,25 +36,25 @@ static bool announce(struct srq *srq)
 	struct work_queue *queue = &srq->queue;
 	struct wqe wqe = {
 		.address = srq->next,
-		.units = MIN(queue->stride, MAX_WQE_BYTES) / UNIT_BYTES,
+		.nds = MIN(queue->stride, MAX_WQE_BYTES) / DS_BYTES,
 	};
 	struct link link;
 
 	if (!queue_list(queue, wqe.address)) {
 		queue_broke(srq, SRQ_6, "WQE 0x%x of SRQ 0x%x was posted with %zu outstanding",
-			    wqe.address, srq->number, queue->addresses.count);
+			    wqe.address, srq->srqn, queue->addresses.count);
 		return false;
 	}
 	if (!queue_remember(srq->card, queue, &wqe, false) ||
 	    !queue_read_link(srq->card, queue, wqe.address, &link)) {
 		rule_report(srq->card, WQE_1, uar_of_process(srq->card, srq->uar),
-			    "WQE 0x%x of SRQ 0x%x is not in its region", wqe.address, srq->number);
+			    "WQE 0x%x of SRQ 0x%x is not in its region", wqe.address, srq->srqn);
 		return false;
 	}
 	if (!(link.opcode & 1))
 		queue_broke(srq, SRQ_5, "WQE 0x%x of SRQ 0x%x lacks bit 0", wqe.address,
-			    srq->number);
-	wqe.successor = link.address;
+			    srq->srqn);
+	wqe.next_wqe = link.address;
 	fifo_push(&queue->wqes, &wqe, sizeof(wqe));
 	queue->announced++;
 	srq->next = link.address;
@@ -94,7 +94,7 @@ void srq_doorbell(struct card *card, const struct doorbell *doorbell)
 void srq_refresh(struct srq *srq)
 {
 	if (!srq->failed)
-		announce_all(srq, queue_read_record(srq->card, &srq->queue));
+		announce_all(srq, queue_read_db_rec(srq->card, &srq->queue));
 }
 
 bool srq_take(struct srq *srq, struct wqe *wqe)
@@ -123,7 +123,7 @@ void srq_retire(struct qp *qp, const struct wqe *wqe)
 		return;
 	map_set(&srq->queue.addresses, wqe->address, false);
 	if (queue_read_link(qp->card, &srq->queue, wqe->address, &link) &&
-	    link.address != wqe->successor)
+	    link.address != wqe->next_wqe)
 		queue_broke(srq, SRQ_5, "the link of posted WQE 0x%x of SRQ 0x%x changed",
-			    wqe->address, srq->number);
+			    wqe->address, srq->srqn);
 }

@@ -15,7 +15,7 @@ static void decode_tavor(struct srq *srq, const u8 *context)
 		get32(context, 0x0c), get_bits(context, 0x08, 23, 0), LOCAL_READ,
 		(u64)get32(context, 0x00) << 32
 	};
-	srq->queue.stride = get_bits(context, 0x04, 5, 0) * UNIT_BYTES;
+	srq->queue.stride = get_bits(context, 0x04, 5, 0) * DS_BYTES;
 	srq->queue.slots = BIT(srq->card->chip->log_queue_size) - 1;
 }
 
@@ -28,9 +28,9 @@ static void decode_memfree(struct srq *srq, const u8 *context)
 		get32(context, 0x04), get_bits(context, 0x18, 23, 0), LOCAL_READ,
 		(u64)get32(context, 0x10) << 32
 	};
-	srq->queue.stride = UNIT_BYTES << get_bits(context, 0x0c, 31, 29);
+	srq->queue.stride = DS_BYTES << get_bits(context, 0x0c, 31, 29);
 	srq->queue.slots = BIT(get_bits(context, 0x00, 27, 24)) - 1;
-	srq->queue.record = (struct record){ .type = RECORD_SRQ, srq->number, srq->uar };
+	srq->queue.db_rec = (struct db_rec){ .type = RECORD_SRQ, srq->srqn, srq->uar };
 }
 
 static enum status check_number(struct card *card, u32 number)
@@ -52,45 +52,45 @@ static bool check_fields(struct srq *srq)
 	struct card *card = srq->card;
 
 	if (queue->stride < LEAST_STRIDE) {
-		rule_broken(card, SRQ_2, "SRQ 0x%x has slots of %u bytes", srq->number,
+		rule_broken(card, SRQ_2, "SRQ 0x%x has slots of %u bytes", srq->srqn,
 			    queue->stride);
 		return false;
 	}
 	if (queue->slots >= BIT(card->chip->log_queue_size))
-		queue_bent(srq, SRQ_2, "SRQ 0x%x holds %u WQEs", srq->number, queue->slots);
+		queue_bent(srq, SRQ_2, "SRQ 0x%x holds %u WQEs", srq->srqn, queue->slots);
 	if (!access_in_pd(card, &queue->window))
 		queue_broke(srq, SRQ_3, "WQE key 0x%08x of SRQ 0x%x is no region of PD %u",
-			    queue->window.key, srq->number, queue->window.pd);
+			    queue->window.key, srq->srqn, queue->window.pd);
 	pd_check(card, queue->window.pd, "an SRQ");
 	return uar_claim(card, srq->uar, "an SRQ");
 }
 
 static bool claim_record(struct srq *srq)
 {
-	struct record *record = &srq->queue.record;
-	struct record_value value;
+	struct db_rec *db_rec = &srq->queue.db_rec;
+	struct db_rec_value value;
 
-	if (!record_claim(srq->card, record, get32(srq->context, 0x08))) {
+	if (!db_rec_claim(srq->card, db_rec, get32(srq->context, 0x08))) {
 		rule_broken(srq->card, SRQ_1, "the record of SRQ 0x%x is not in a mapped page",
-			    srq->number);
+			    srq->srqn);
 		return false;
 	}
-	if (record_read(srq->card, record, &value) && bits(value.counter, 15, 0))
-		queue_broke(srq, SRQ_1, "the record of SRQ 0x%x starts at %u", srq->number,
+	if (db_rec_read(srq->card, db_rec, &value) && bits(value.counter, 15, 0))
+		queue_broke(srq, SRQ_1, "the record of SRQ 0x%x starts at %u", srq->srqn,
 			    value.counter);
 	return true;
 }
 
 COMMAND(sw2hw_srq)
 {
-	enum status status = check_number(card, command->modifier);
+	enum status status = check_number(card, command->in_mod);
 	struct srq *srq;
 
 	if (status)
 		return status;
 	srq = zalloc(sizeof(*srq));
 	srq->card = card;
-	srq->number = command->modifier;
+	srq->srqn = command->in_mod;
 	memcpy(srq->context, command->in, command->input_bytes);
 	if (memfree(card))
 		decode_memfree(srq, srq->context);
@@ -101,17 +101,17 @@ COMMAND(sw2hw_srq)
 		return STATUS_BAD_PARAMETER;
 	}
 	ring_key_count(card, srq->queue.window.key, srq->uar, 1);
-	map_put(&card->hca.srqs, srq->number, srq);
+	map_put(&card->hca.srqs, srq->srqn, srq);
 	return STATUS_OK;
 }
 
 static struct srq *subject_of(struct card *card, const struct command *command)
 {
-	struct srq *srq = srq_find(card, command->modifier);
+	struct srq *srq = srq_find(card, command->in_mod);
 
 	if (!srq)
 		rule_broken(card, SRQ_1, "%s names SRQ 0x%x, which is not the hardware's",
-			    command->kind->name, command->modifier);
+			    command->kind->name, command->in_mod);
 	return srq;
 }
 
@@ -142,7 +142,7 @@ void srq_free(void *object)
 	struct srq *srq = object;
 
 	ring_key_count(srq->card, srq->queue.window.key, srq->uar, -1);
-	record_release(srq->card, &srq->queue.record);
+	db_rec_release(srq->card, &srq->queue.db_rec);
 	queue_clear(&srq->queue);
 	free(srq);
 }
@@ -154,9 +154,9 @@ COMMAND(hw2sw_srq)
 	if (!srq)
 		return STATUS_BAD_OWNER;
 	if (srq->qps)
-		rule_broken(card, SRQ_4, "SRQ 0x%x was taken back while a QP uses it", srq->number);
+		rule_broken(card, SRQ_4, "SRQ 0x%x was taken back while a QP uses it", srq->srqn);
 	store(srq, command->out, STATE_SOFTWARE);
-	map_put(&card->hca.srqs, srq->number, NULL);
+	map_put(&card->hca.srqs, srq->srqn, NULL);
 	srq_free(srq);
 	return STATUS_OK;
 }
@@ -171,7 +171,7 @@ COMMAND(arm_srq)
 		bool one_more = command->input == srq->queue.slots + 1 && !memfree(card);
 
 		rule_report(card, SRQ_9, one_more && exception_allowed(card),
-			    "SRQ 0x%x was armed with a limit of %llu", srq->number, command->input);
+			    "SRQ 0x%x was armed with a limit of %llu", srq->srqn, command->input);
 		return STATUS_BAD_PARAMETER;
 	}
 	srq->limit = command->input;

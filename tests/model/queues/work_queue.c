@@ -19,9 +19,9 @@ bool queue_fetch(struct card *card, const struct work_queue *queue, u32 address,
 }
 
 /* Leaves out what software may still change: a send's link, a receive's whole header. */
-u64 wqe_digest(const u8 *raw, u32 units, bool send)
+u64 wqe_digest(const u8 *raw, u32 nds, bool send)
 {
-	u32 bytes = units * UNIT_BYTES, start = send ? LINK_BYTES : UNIT_BYTES;
+	u32 bytes = nds * DS_BYTES, start = send ? LINK_BYTES : DS_BYTES;
 
 	return bytes > start ? digest(raw + start, bytes - start) : 0;
 }
@@ -31,12 +31,12 @@ bool queue_remember(struct card *card, const struct work_queue *queue, struct wq
 {
 	u8 raw[MAX_WQE_BYTES];
 
-	if (!queue_fetch(card, queue, wqe->address, raw, wqe->units * UNIT_BYTES))
+	if (!queue_fetch(card, queue, wqe->address, raw, wqe->nds * DS_BYTES))
 		return false;
 	transcribe(card, send ? "send" : "receive",
 		   HEADER(queue->window.key, wqe->address, wqe->opcode, wqe->fence), raw,
-		   wqe->units * UNIT_BYTES);
-	wqe->digest = wqe_digest(raw, wqe->units, send);
+		   wqe->nds * DS_BYTES);
+	wqe->digest = wqe_digest(raw, wqe->nds, send);
 	return true;
 }
 
@@ -53,7 +53,7 @@ bool queue_read_link(struct card *card, const struct work_queue *queue, u32 addr
 		.opcode = get_bits(raw, 0, 4, 0),
 		.doorbell = get_bit(raw, 4, 7),
 		.fence = get_bit(raw, 4, 6),
-		.units = get_bits(raw, 4, 5, 0),
+		.nds = get_bits(raw, 4, 5, 0),
 	};
 	return true;
 }
@@ -82,24 +82,24 @@ void queue_clear(struct work_queue *queue)
 }
 
 /* Returns how many WQEs a mem-free record holds beyond those announced, or -1 if it is unsound. */
-int queue_read_record(struct card *card, struct work_queue *queue)
+int queue_read_db_rec(struct card *card, struct work_queue *queue)
 {
-	const struct record *record = &queue->record;
-	bool untrusted = process_untrusted(card, record->uar);
-	struct record_value value;
+	const struct db_rec *db_rec = &queue->db_rec;
+	bool untrusted = process_untrusted(card, db_rec->uar);
+	struct db_rec_value value;
 	u16 fresh;
 
-	if (!record_read(card, record, &value))
+	if (!db_rec_read(card, db_rec, &value))
 		return 0;
 	fresh = value.counter - queue->announced;
-	if (fresh && !record_labelled(record, &value))
+	if (fresh && !db_rec_labelled(db_rec, &value))
 		rule_report(card, WQE_10, untrusted,
-			    "the type %d record of 0x%x is labelled 0x%08x", record->type,
-			    record->queue, value.label);
+			    "the type %d record of 0x%x is labelled 0x%08x", db_rec->type,
+			    db_rec->queue, value.label);
 	if (fresh <= MAX(queue->slots, INT16_MAX))
 		return fresh;
 	rule_report(card, WQE_10, untrusted, "the type %d record of 0x%x went back from %u to %u",
-		    record->type, record->queue, queue->announced, bits(value.counter, 15, 0));
+		    db_rec->type, db_rec->queue, queue->announced, bits(value.counter, 15, 0));
 	return -1;
 }
 
@@ -124,7 +124,7 @@ static void add_memfree_error_details(u8 *cqe, const struct wqe *wqe)
 	u32 syndrome = get_bits(cqe, 0x10, 31, 24);
 
 	put_bits(cqe, 0x10, 23, 16, vendor_codes[syndrome % ARRAY_SIZE(vendor_codes)]);
-	put_bits(cqe, 0x18, 5, 0, wqe->units);
+	put_bits(cqe, 0x18, 5, 0, wqe->nds);
 	put_bit(cqe, 0x1c, 20, true);
 }
 
@@ -133,10 +133,10 @@ void completion_finish(struct qp *qp, struct completion *completion, u32 cq, con
 	struct card *card = qp->card;
 	u8 *cqe = completion->cqe;
 
-	completion->qp = qp->number;
+	completion->qp = qp->qpn;
 	completion->cq = cq;
-	put32(cqe, 0x00, qp->number);
-	put32(cqe, 0x18, wqe->address | (memfree(card) ? 0 : wqe->units));
+	put32(cqe, 0x00, qp->qpn);
+	put32(cqe, 0x18, wqe->address | (memfree(card) ? 0 : wqe->nds));
 	if (memfree(card) && get_bits(cqe, 0x1c, 31, 24) >= CQE_RECEIVE_ERROR)
 		add_memfree_error_details(cqe, wqe);
 	if (card->config.set_reserved) {
@@ -171,6 +171,6 @@ struct qp *qp_for_doorbell(struct card *card, const struct doorbell *doorbell, b
 void qp_lose_wqe(struct qp *qp, u32 address)
 {
 	rule_report(qp->card, WQE_1, uar_of_process(qp->card, qp->uar),
-		    "WQE 0x%x of QP 0x%x is not in its region", address, qp->number);
+		    "WQE 0x%x of QP 0x%x is not in its region", address, qp->qpn);
 	engine_doom(qp);
 }

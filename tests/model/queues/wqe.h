@@ -6,9 +6,9 @@
 #include "events/events.h"
 #include "fabric/fabric.h"
 
-#define UNIT_BYTES	16
+#define DS_BYTES	16
 #define MAX_WQE_BYTES	1024
-#define MAX_SEGMENTS	(MAX_WQE_BYTES / UNIT_BYTES)
+#define MAX_SEGMENTS	(MAX_WQE_BYTES / DS_BYTES)
 #define WQE_ADDRESS	((u32)GENMASK(31, 6))
 #define LONGEST_SEGMENT	BIT(31)
 #define TERMINATOR_KEY	0x100
@@ -40,7 +40,7 @@ enum control {
 struct link {
 	u32 address;
 	u8 opcode;		/* of a receive, only bit 0 */
-	u8 units;
+	u8 nds;
 	bool fence;
 	bool doorbell;
 };
@@ -48,12 +48,12 @@ struct link {
 /* A WQE that the chip has been told of. */
 struct wqe {
 	u32 address;
-	u8 units;
+	u8 nds;
 	u8 opcode;
 	bool fence;
 	bool rung;		/* first of its doorbell */
 	bool linked;		/* as it is described here */
-	u32 successor;		/* SRQ: where it pointed when it was posted */
+	u32 next_wqe;		/* SRQ: where it pointed when it was posted */
 	u64 digest;		/* of its body when it was announced */
 
 	bool started;
@@ -72,7 +72,7 @@ struct work_queue {
 	u32 base;		/* mem-free */
 	u32 slots;
 	u32 stride;
-	struct record record;
+	struct db_rec db_rec;
 	u16 announced;
 	struct fifo wqes;
 	struct map addresses;	/* of those outstanding, where the queue is a list */
@@ -100,7 +100,7 @@ struct request {
 struct srq {
 	struct card *card;
 	u8 context[CONTEXT_BYTES];
-	u32 number;
+	u32 srqn;
 	u32 uar;
 	struct work_queue queue;
 	u32 next;
@@ -134,14 +134,14 @@ static inline bool wqe_needs_reply(const struct wqe *wqe)
 u32 queue_slot(const struct work_queue *queue, u32 counter);
 bool queue_fetch(struct card *card, const struct work_queue *queue, u32 address, u8 *data,
 		 u32 bytes);
-u64 wqe_digest(const u8 *raw, u32 units, bool send);
+u64 wqe_digest(const u8 *raw, u32 nds, bool send);
 bool queue_remember(struct card *card, const struct work_queue *queue, struct wqe *wqe, bool send);
 bool queue_read_link(struct card *card, const struct work_queue *queue, u32 address,
 		     struct link *link);
 bool queue_list(struct work_queue *queue, u32 address);
 void queue_pop(struct work_queue *queue);
 void queue_clear(struct work_queue *queue);
-int queue_read_record(struct card *card, struct work_queue *queue);
+int queue_read_db_rec(struct card *card, struct work_queue *queue);
 u32 flush_extent(struct card *card, u32 further);
 void completion_fail(struct completion *completion, bool send, enum syndrome syndrome, u32 further);
 void completion_finish(struct qp *qp, struct completion *completion, u32 cq, const struct wqe *wqe);
@@ -175,7 +175,7 @@ void receive_poll_in_error(struct qp *qp);
 enum syndrome receive_scatter(struct qp *qp, u64 offset, const u8 *data, u32 bytes);
 
 /* srq.c, srq_context.c */
-struct srq *srq_find(const struct card *card, u32 number);
+struct srq *srq_find(const struct card *card, u32 srqn);
 void srq_doorbell(struct card *card, const struct doorbell *doorbell);
 void srq_refresh(struct srq *srq);
 bool srq_take(struct srq *srq, struct wqe *wqe);

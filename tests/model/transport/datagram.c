@@ -20,7 +20,7 @@ static bool fetch_av(struct qp *qp, const u8 *segment, u8 *av)
 	    access_copy(qp->card, &access, av, AV_BYTES, FROM_MEMORY))
 		return true;
 	queue_broke(qp, AV_2, "QP 0x%x cannot read an address vector at 0x%llx under key 0x%08x",
-		    qp->number, access.address, access.key);
+		    qp->qpn, access.address, access.key);
 	return false;
 }
 
@@ -32,7 +32,7 @@ static void check_av(struct qp *qp, const u8 *av, const struct path *path)
 		     get32(av, 0x08) & (GENMASK(31, 22) | GENMASK(15, 14));
 
 	if (get_bit(av, 0x08, 11) || !rate_supported(card, path->static_rate))
-		queue_bent(qp, AV_4, "an address vector of QP 0x%x has static rate %u", qp->number,
+		queue_bent(qp, AV_4, "an address vector of QP 0x%x has static rate %u", qp->qpn,
 			   get_bits(av, 0x08, 11, 8));
 	if (get_bits(av, 0x08, 13, 12) != AV_MAX_MESSAGE ||
 	    (path->global && path->gid_index / PORT_GIDS + 1 != path->port))
@@ -49,7 +49,7 @@ static enum syndrome read_av(struct qp *qp, const u8 *segment, struct path *path
 
 	if (!fetch_av(qp, segment, av))
 		return LOCAL_PROTECTION;
-	transcribe(qp->card, "av", HEADER(qp->number), av, sizeof(av));
+	transcribe(qp->card, "av", HEADER(qp->qpn), av, sizeof(av));
 	path_decode(path, av);
 	check_av(qp, av, path);
 
@@ -62,7 +62,7 @@ static enum syndrome read_av(struct qp *qp, const u8 *segment, struct path *path
 
 enum syndrome datagram_send(struct qp *qp, const struct wqe *wqe, const struct request *request)
 {
-	const u8 *segment = request->raw + UNIT_BYTES;
+	const u8 *segment = request->raw + DS_BYTES;
 	u32 qkey = get32(segment, 0x24);
 	struct port *port = qp_port(qp);
 	struct packet *packet;
@@ -91,7 +91,7 @@ enum syndrome datagram_send(struct qp *qp, const struct wqe *wqe, const struct r
 	packet->destination_qp = get_bits(segment, 0x20, 23, 0);
 	packet->psn = wqe->psn & PSN_MASK;
 	packet->qkey = qkey & QKEY_FROM_CONTEXT ? qp->qkey : qkey;
-	packet->source_qp = qp->number;
+	packet->source_qp = qp->qpn;
 	packet->immediate = request->immediate;
 	wire_send(port, packet);
 	return SYNDROME_NONE;

@@ -11,7 +11,7 @@ bool migrate(struct qp *qp)
 	context_set_migration(qp, MIGRATION_MIGRATED);
 	requester_reload_retries(qp);
 	qp->card->count.migrations++;
-	event_raise(qp->card, EVENT_PATH_MIGRATED, qp->number);
+	event_raise(qp->card, EVENT_PATH_MIGRATED, qp->qpn);
 	return true;
 }
 
@@ -31,6 +31,6 @@ bool migration_admits(struct qp *qp, const struct port *port, const struct packe
 		return port->number == qp->path.port;
 	if (came_by(&qp->alternate, port, packet))
 		return migrate(qp);
-	event_raise(qp->card, EVENT_MIGRATION_FAILED, qp->number);
+	event_raise(qp->card, EVENT_MIGRATION_FAILED, qp->qpn);
 	return false;
 }

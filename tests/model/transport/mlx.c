@@ -49,7 +49,7 @@ static bool parse(struct packet *packet, const u8 *raw, u32 length)
 static bool agrees_with_wqe(struct qp *qp, const struct request *request,
 			    const struct packet *packet, const u8 *raw)
 {
-	bool smp = qp_wire_number(qp->card, qp->number) == 0;
+	bool smp = qp_wire_number(qp->card, qp->qpn) == 0;
 	u32 length = request->length;
 
 	if (get_bits(raw, 4, 26, 16) * sizeof(u32) != length ||
@@ -93,7 +93,7 @@ enum syndrome mlx_send(struct qp *qp, const struct wqe *wqe, const struct reques
 		packet_free(packet);
 		return LOCAL_OPERATION;
 	}
-	transcribe(qp->card, "headers", HEADER(qp->number), raw,
+	transcribe(qp->card, "headers", HEADER(qp->qpn), raw,
 		   request->length - packet->length - CRC_BYTES);
 	if (!(request->control & CONTROL_KEEP_SLID))
 		packet->slid = port_source_lid(port, packet->slid);

@@ -2,7 +2,7 @@
 /* The states of a queue pair and the commands that change them (reference 07, section 4). */
 #include "card.h"
 
-#define NUMBER(command)		bits((command)->modifier, 23, 0)
+#define NUMBER(command)		bits((command)->in_mod, 23, 0)
 #define RESET_FROM_ANY_STATE	BIT(1)
 
 /* Optional parameters that most transitions accept: both paths, rights, Q_Key, timer, migration. */
@@ -42,11 +42,11 @@ static struct qp *occupant(const struct card *card, u32 number)
 }
 
 /* A QP in RESET does not exist. */
-struct qp *qp_find(const struct card *card, u32 number)
+struct qp *qp_find(const struct card *card, u32 qpn)
 {
-	struct qp *qp = occupant(card, number);
+	struct qp *qp = occupant(card, qpn);
 
-	return qp && qp->number == number ? qp : NULL;
+	return qp && qp->qpn == qpn ? qp : NULL;
 }
 
 struct qp *qp_special(const struct port *port, u32 wire_number)
@@ -77,16 +77,16 @@ void qp_fail(struct qp *qp, enum event event)
 
 	if (qp->state == QP_ERR)
 		return;
-	trace(card, "QP 0x%x goes from %s to ERR", qp->number, qp_state_name(qp->state));
+	trace(card, "QP 0x%x goes from %s to ERR", qp->qpn, qp_state_name(qp->state));
 	qp->state = QP_ERR;
 	timer_stop(&qp->requester.timer);
 	if (event != EVENT_NONE)
-		event_raise(card, event, qp->number);
+		event_raise(card, event, qp->qpn);
 	send_flush(qp, FLUSHED);
 	receive_flush(qp);
 	if (qp->shared) {
 		completions_release_cq(card, qp->receive_cq, FOREVER);
-		event_raise(card, EVENT_LAST_WQE, qp->number);
+		event_raise(card, EVENT_LAST_WQE, qp->qpn);
 	}
 }
 
@@ -108,7 +108,7 @@ void qp_free(void *object)
 /* Finds a command's QP, which is NULL in RESET. */
 static enum status look_up(struct card *card, const struct command *command, struct qp **qp)
 {
-	u32 number = NUMBER(command), flags = command->modifier - number;
+	u32 number = NUMBER(command), flags = command->in_mod - number;
 	const char *name = command->kind->name;
 
 	*qp = occupant(card, number);
@@ -116,12 +116,12 @@ static enum status look_up(struct card *card, const struct command *command, str
 		rule_broken(card, QP_1, "%s names reserved QP 0x%x", name, number);
 		return STATUS_RESERVED;
 	}
-	if (*qp && (*qp)->number != number) {
-		rule_broken(card, QP_1, "%s names 0x%x for QP 0x%x", name, number, (*qp)->number);
+	if (*qp && (*qp)->qpn != number) {
+		rule_broken(card, QP_1, "%s names 0x%x for QP 0x%x", name, number, (*qp)->qpn);
 		return STATUS_BAD_QP_STATE;
 	}
 	if (flags & ~(command->opcode == OP_RTS2SQD_QP ? BIT(31) : 0)) {
-		rule_broken(card, CMD_8, "%s has input modifier 0x%08x", name, command->modifier);
+		rule_broken(card, CMD_8, "%s has input modifier 0x%08x", name, command->in_mod);
 		return STATUS_BAD_PARAMETER;
 	}
 	return STATUS_OK;
@@ -146,14 +146,14 @@ COMMAND(rst2init_qp)
 		return wrong_state(card, command, qp, false);
 	qp = zalloc(sizeof(*qp));
 	qp->card = card;
-	qp->number = NUMBER(command);
+	qp->qpn = NUMBER(command);
 	if (!context_load(qp, command->in, AT_INIT) || !qp_acquire(qp, command->in)) {
 		free(qp);
 		return STATUS_BAD_PARAMETER;
 	}
 	qp->state = QP_INIT;
 	qp->commanded = QP_INIT;
-	map_put(&card->hca.qps, table_index(card, TABLE_QP, qp->number), qp);
+	map_put(&card->hca.qps, table_index(card, TABLE_QP, qp->qpn), qp);
 	return STATUS_OK;
 }
 
@@ -169,7 +169,7 @@ static void enter(struct qp *qp, const struct transition *transition, const stru
 	if (transition->required == AT_RTS)
 		requester_start(qp, get_bits(qp->context, 0x78, 23, 0));
 	if (transition->to == QP_DRAINING) {
-		qp->requester.report_drained = bits(command->modifier, 31, 31);
+		qp->requester.report_drained = bits(command->in_mod, 31, 31);
 		requester_check_drained(qp);
 	}
 	if (transition->to == QP_RTS && send_oldest(qp))
@@ -188,7 +188,7 @@ COMMAND(modify_qp)
 		return status;
 	if (qp && qp->state == QP_DRAINING && transition->from == QP_SQD) {
 		queue_bent(qp, QP_11, "%s came before QP 0x%x had drained", command->kind->name,
-			   qp->number);
+			   qp->qpn);
 		return STATUS_BAD_QP_STATE;
 	}
 
@@ -216,7 +216,7 @@ COMMAND(error_qp)
 	if (!qp)
 		return wrong_state(card, command, qp, false);
 	if (qp->state == QP_INIT && card->config.no_flush_from_init) {
-		record_release(card, &qp->rq.record);
+		db_rec_release(card, &qp->rq.db_rec);
 		queue_clear(&qp->rq);
 	}
 	qp->commanded = QP_ERR;
@@ -241,18 +241,18 @@ COMMAND(reset_qp)
 	enum status status = cmd_query_qp(card, command);
 	struct qp *qp = qp_find(card, NUMBER(command));
 
-	if (!(command->variant & RESET_FROM_ANY_STATE))
+	if (!(command->op_mod & RESET_FROM_ANY_STATE))
 		rule_broken(card, QP_10, "2RST_QP lacks bit 1 of its opcode modifier");
 	if (status || !qp)
 		return status;
-	if (!(command->variant & RESET_FROM_ANY_STATE))
+	if (!(command->op_mod & RESET_FROM_ANY_STATE))
 		qp_fail(qp, EVENT_NONE);
 	if (qp->shared && qp_receives(qp))
 		rule_bent(card, SRQ_10, "QP 0x%x left its SRQ without passing through ERR",
-			  qp->number);
+			  qp->qpn);
 	completions_release_cq(card, qp->send_cq, FOREVER);
 	completions_release_cq(card, qp->receive_cq, FOREVER);
-	map_put(&card->hca.qps, table_index(card, TABLE_QP, qp->number), NULL);
+	map_put(&card->hca.qps, table_index(card, TABLE_QP, qp->qpn), NULL);
 	qp_free(qp);
 	return STATUS_OK;
 }
@@ -264,16 +264,16 @@ static bool ordinary(const struct qp *qp)
 
 COMMAND(conf_special_qp)
 {
-	u32 *bases = card->hca.special_qps, base = command->modifier;
+	u32 *bases = card->hca.special_qps, base = command->in_mod;
 
-	if (command->variant >= ARRAY_SIZE(card->hca.special_qps))
+	if (command->op_mod >= ARRAY_SIZE(card->hca.special_qps))
 		return STATUS_BAD_OPCODE;
-	if (base && (base % 2 || base >= BIT(24) || base == bases[!command->variant] ||
+	if (base && (base % 2 || base >= BIT(24) || base == bases[!command->op_mod] ||
 		     table_index(card, TABLE_QP, base) < card->hca.tables[TABLE_QP].reserved ||
 		     ordinary(occupant(card, base)) || ordinary(occupant(card, base + 1)))) {
 		rule_broken(card, MAD_1, "0x%x cannot be the first of a pair of special QPs", base);
 		return STATUS_BAD_PARAMETER;
 	}
-	bases[command->variant] = base;
+	bases[command->op_mod] = base;
 	return !base && card->config.undo_refused ? STATUS_BAD_PARAMETER : STATUS_OK;
 }

@@ -95,7 +95,7 @@ struct responder {
 struct qp {
 	struct card *card;
 	u8 context[QP_CONTEXT_BYTES];
-	u32 number;
+	u32 qpn;
 	enum qp_state state;
 	enum qp_state commanded;	/* where software last put it */
 
@@ -106,7 +106,7 @@ struct qp {
 	u32 pd;
 	u32 mtu;
 	u64 max_message;
-	u32 remote_qp;
+	u32 remote_qpn;
 	u32 qkey;
 	struct path path;
 	struct path alternate;
@@ -152,7 +152,7 @@ static inline u32 packets_for(const struct qp *qp, u64 bytes)
 }
 
 /* qp.c */
-struct qp *qp_find(const struct card *card, u32 number);
+struct qp *qp_find(const struct card *card, u32 qpn);
 struct qp *qp_special(const struct port *port, u32 wire_number);
 int qp_wire_number(const struct card *card, u32 number);
 struct port *qp_port(const struct qp *qp);

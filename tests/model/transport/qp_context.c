@@ -95,7 +95,7 @@ static void context_decode(struct qp *qp)
 	qp->mtu = 128 << get_bits(context, 0x08, 31, 29);
 	qp->max_message = BIT(get_bits(context, 0x08, 28, 24));
 	qp->uar = get_bits(context, 0x0c, 23, 0);
-	qp->remote_qp = get_bits(context, 0x14, 23, 0);
+	qp->remote_qpn = get_bits(context, 0x14, 23, 0);
 	decode_path(&qp->path, context + PRIMARY);
 	decode_path(&qp->alternate, context + ALTERNATE);
 	qp->pd = get_bits(context, 0x64, 23, 0);
@@ -133,31 +133,31 @@ static bool check_path(const struct qp *qp, const struct path *path, bool addres
 	    (addressed && path->global && path->gid_index >= PORT_GIDS)) {
 		rule_broken(card, QP_3,
 			    "a path of QP 0x%x has port %u, P_Key index %u, GID index %u",
-			    qp->number, path->port, path->pkey_index, path->gid_index);
+			    qp->qpn, path->port, path->pkey_index, path->gid_index);
 		return false;
 	}
 	if (addressed && !rate_supported(card, path->static_rate))
-		rule_bent(card, QP_9, "QP 0x%x has static rate %u", qp->number, path->static_rate);
+		rule_bent(card, QP_9, "QP 0x%x has static rate %u", qp->qpn, path->static_rate);
 	return true;
 }
 
 static bool check_service(const struct qp *qp)
 {
-	bool special = qp_wire_number(qp->card, qp->number) >= 0;
+	bool special = qp_wire_number(qp->card, qp->qpn) >= 0;
 
 	if (special != (qp->service == SERVICE_MLX)) {
 		rule_broken(qp->card, special ? MAD_1 : QP_3, "%s QP 0x%x has service type %d",
-			    special ? "special" : "ordinary", qp->number, qp->service);
+			    special ? "special" : "ordinary", qp->qpn, qp->service);
 		return false;
 	}
 	if ((qp->service > SERVICE_UC && !qp_is_datagram(qp)) ||
-	    (special && qp->path.port != qp->number % 2 + 1)) {
-		rule_broken(qp->card, QP_3, "QP 0x%x has service type %d on port %u", qp->number,
+	    (special && qp->path.port != qp->qpn % 2 + 1)) {
+		rule_broken(qp->card, QP_3, "QP 0x%x has service type %d on port %u", qp->qpn,
 			    qp->service, qp->path.port);
 		return false;
 	}
 	if (!get_bit(qp->context, 0x90, 3))
-		rule_broken(qp->card, QP_7, "QP 0x%x lacks RSC", qp->number);
+		rule_broken(qp->card, QP_7, "QP 0x%x lacks RSC", qp->qpn);
 	return true;
 }
 
@@ -166,15 +166,15 @@ static bool check_receiving(const struct qp *qp)
 	struct card *card = qp->card;
 
 	if (qp->mtu < 256 || qp->mtu > MAX_MTU || (qp_is_datagram(qp) && qp->mtu != MAX_MTU)) {
-		rule_broken(card, QP_4, "QP 0x%x has MTU code %u", qp->number,
+		rule_broken(card, QP_4, "QP 0x%x has MTU code %u", qp->qpn,
 			    get_bits(qp->context, 0x08, 31, 29));
 		return false;
 	}
 	if (qp_is_datagram(qp) && qp->max_message != BIT(DATAGRAM_LOG_MESSAGE))
-		rule_bent(card, QP_4, "datagram QP 0x%x allows messages of %llu bytes", qp->number,
+		rule_bent(card, QP_4, "datagram QP 0x%x allows messages of %llu bytes", qp->qpn,
 			  qp->max_message);
 	if (qp->shared && !get_bit(qp->context, 0x90, 4))
-		rule_broken(card, QP_7, "QP 0x%x has an SRQ and lacks RIC", qp->number);
+		rule_broken(card, QP_7, "QP 0x%x has an SRQ and lacks RIC", qp->qpn);
 	return true;
 }
 
@@ -183,12 +183,12 @@ static bool check_migration(const struct qp *qp, u32 selection)
 	if (!(selection & (AT_INIT | MIGRATION)) || qp->migration == MIGRATION_MIGRATED)
 		return true;
 	if (qp->migration > MIGRATION_REARM) {
-		rule_broken(qp->card, QP_3, "QP 0x%x has migration state 2", qp->number);
+		rule_broken(qp->card, QP_3, "QP 0x%x has migration state 2", qp->qpn);
 		return false;
 	}
 	if (!qp->alternate.port)
 		queue_bent(qp, QP_12, "QP 0x%x is to migrate and has no alternate path",
-			   qp->number);
+			   qp->qpn);
 	return true;
 }
 
@@ -238,7 +238,7 @@ void context_store(const struct qp *qp, u8 *mailbox)
 
 	memcpy(context, qp->context, QP_CONTEXT_BYTES);
 	put_bits(context, 0x00, 31, 28, qp->state);
-	put_bits(context, 0x10, 23, 0, qp->number);
+	put_bits(context, 0x10, 23, 0, qp->qpn);
 	put_bits(context, 0x70, 10, 8, requester->rnr_retries);
 	put_bits(context, 0x70, 7, 5, requester->retries);
 	put_bits(context, 0x78, 23, 0, requester->fresh_psn);

@@ -12,39 +12,39 @@ static void lay_out_queues(struct qp *qp)
 		get32(context, 0x6c), qp->pd, LOCAL_READ, (u64)get32(context, 0x68) << 32
 	};
 	qp->rq.window = qp->sq.window;
-	qp->sq.record = (struct record){ .type = RECORD_SEND, qp->number, qp->uar };
-	qp->rq.record = (struct record){ .type = RECORD_RECEIVE, qp->number, qp->uar };
+	qp->sq.db_rec = (struct db_rec){ .type = RECORD_SEND, qp->qpn, qp->uar };
+	qp->rq.db_rec = (struct db_rec){ .type = RECORD_RECEIVE, qp->qpn, qp->uar };
 	if (!memfree(qp->card)) {
 		qp->sq.slots = BIT(qp->card->chip->log_queue_size) - 1;
 		qp->rq.slots = qp->sq.slots;
 		return;
 	}
 	qp->rq.slots = BIT(get_bits(context, 0x08, 22, 19));
-	qp->rq.stride = UNIT_BYTES << get_bits(context, 0x08, 18, 16);
+	qp->rq.stride = DS_BYTES << get_bits(context, 0x08, 18, 16);
 	qp->rq.base = get32(context, 0xa0);
 	qp->sq.slots = BIT(get_bits(context, 0x08, 14, 11));
-	qp->sq.stride = UNIT_BYTES << get_bits(context, 0x08, 10, 8);
+	qp->sq.stride = DS_BYTES << get_bits(context, 0x08, 10, 8);
 	qp->sq.base = get32(context, 0x80);
 }
 
-static bool claim_ring(struct qp *qp, struct work_queue *queue, u32 record_index, const char *name)
+static bool claim_ring(struct qp *qp, struct work_queue *queue, u32 db_rec_index, const char *name)
 {
 	struct card *card = qp->card;
-	struct record_value value;
+	struct db_rec_value value;
 
 	if (queue->stride < LEAST_STRIDE || queue->base & ~WQE_ADDRESS ||
 	    queue->slots > BIT(card->chip->log_queue_size)) {
 		rule_broken(card, QP_6, "the %s queue of QP 0x%x has %u slots of %u bytes at 0x%x",
-			    name, qp->number, queue->slots, queue->stride, queue->base);
+			    name, qp->qpn, queue->slots, queue->stride, queue->base);
 		return false;
 	}
-	if (!record_claim(card, &queue->record, record_index)) {
+	if (!db_rec_claim(card, &queue->db_rec, db_rec_index)) {
 		rule_broken(card, QP_2, "the %s record of QP 0x%x is not in a mapped page", name,
-			    qp->number);
+			    qp->qpn);
 		return false;
 	}
-	if (record_read(card, &queue->record, &value) && bits(value.counter, 15, 0))
-		queue_broke(qp, QP_6, "the %s record of QP 0x%x starts at %u", name, qp->number,
+	if (db_rec_read(card, &queue->db_rec, &value) && bits(value.counter, 15, 0))
+		queue_broke(qp, QP_6, "the %s record of QP 0x%x starts at %u", name, qp->qpn,
 			    value.counter);
 	return true;
 }
@@ -54,40 +54,40 @@ static bool claim_rings(struct qp *qp, const u8 *mailbox)
 	if (!memfree(qp->card))
 		return true;
 	if (get32(mailbox + CONTEXT_OFFSET, 0xb4))
-		rule_broken(qp->card, QP_6, "the WQE counters of QP 0x%x are not 0", qp->number);
+		rule_broken(qp->card, QP_6, "the WQE counters of QP 0x%x are not 0", qp->qpn);
 	if (claim_ring(qp, &qp->sq, get32(qp->context, 0x84), "send") &&
 	    (qp->shared || claim_ring(qp, &qp->rq, get32(qp->context, 0xa4), "receive")))
 		return true;
-	record_release(qp->card, &qp->sq.record);
+	db_rec_release(qp->card, &qp->sq.db_rec);
 	return false;
 }
 
 static bool check_partners(struct qp *qp)
 {
 	struct card *card = qp->card;
-	u32 index = table_index(card, TABLE_QP, qp->number);
+	u32 index = table_index(card, TABLE_QP, qp->qpn);
 	const struct srq *srq = qp->shared ? srq_find(card, qp->srq) : NULL;
 
 	if (!table_backed(card, TABLE_QP, index) || !table_backed(card, TABLE_EXTENDED_QP, index)) {
-		rule_broken(card, QP_2, "the context of QP 0x%x is not in mapped ICM", qp->number);
+		rule_broken(card, QP_2, "the context of QP 0x%x is not in mapped ICM", qp->qpn);
 		return false;
 	}
 	if (!cq_find(card, qp->send_cq) || !cq_find(card, qp->receive_cq) || (qp->shared && !srq)) {
 		rule_broken(card, QP_2, "QP 0x%x names a CQ or SRQ that does not exist",
-			    qp->number);
+			    qp->qpn);
 		return false;
 	}
 
 	/* libmthca removes a destroyed QP's entries only when the number is already free again. */
-	if (cq_holds_entry_of(cq_find(card, qp->send_cq), qp->number) ||
-	    cq_holds_entry_of(cq_find(card, qp->receive_cq), qp->number))
+	if (cq_holds_entry_of(cq_find(card, qp->send_cq), qp->qpn) ||
+	    cq_holds_entry_of(cq_find(card, qp->receive_cq), qp->qpn))
 		rule_report(card, QP_10, uar_of_process(card, qp->uar),
-			    "QP 0x%x starts again with old entries in its CQ", qp->number);
+			    "QP 0x%x starts again with old entries in its CQ", qp->qpn);
 	if (!qp->shared && qp->srq)
-		rule_broken(card, SRQ_4, "QP 0x%x names SRQ 0x%x without enabling it", qp->number,
+		rule_broken(card, SRQ_4, "QP 0x%x names SRQ 0x%x without enabling it", qp->qpn,
 			    qp->srq);
 	if (srq && !memfree(card) && srq->queue.window.pd != qp->pd)
-		rule_bent(card, SRQ_3, "QP 0x%x is not in the PD of SRQ 0x%x", qp->number, qp->srq);
+		rule_bent(card, SRQ_3, "QP 0x%x is not in the PD of SRQ 0x%x", qp->qpn, qp->srq);
 	return true;
 }
 
@@ -124,7 +124,7 @@ bool qp_acquire(struct qp *qp, const u8 *mailbox)
 		return false;
 	if (!access_in_pd(qp->card, &qp->sq.window))
 		queue_broke(qp, QP_5, "WQE key 0x%08x of QP 0x%x is no region of PD %u",
-			    qp->sq.window.key, qp->number, qp->pd);
+			    qp->sq.window.key, qp->qpn, qp->pd);
 	count_uses(qp, 1);
 	return true;
 }
@@ -137,8 +137,8 @@ void qp_release(struct qp *qp)
 	if (srq && taken)
 		map_set(&srq->queue.addresses, taken->address, false);
 	count_uses(qp, -1);
-	record_release(qp->card, &qp->sq.record);
-	record_release(qp->card, &qp->rq.record);
+	db_rec_release(qp->card, &qp->sq.db_rec);
+	db_rec_release(qp->card, &qp->rq.db_rec);
 	rdb_release(qp);
 }
 
@@ -172,7 +172,7 @@ void rdb_claim(struct qp *qp)
 
 		if (shared || !rdb_placed(card, address)) {
 			rule_broken(card, QP_8, "RDB entry 0x%llx of QP 0x%x is %s", address,
-				    qp->number, shared ? "shared" : "not in the mapped table");
+				    qp->qpn, shared ? "shared" : "not in the mapped table");
 			return;
 		}
 		map_set(&card->hca.rdb_users, address, true);

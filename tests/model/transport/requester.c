@@ -14,7 +14,7 @@ struct packet *connected_packet(const struct qp *qp, enum operation kind, u32 ps
 	packet->operation = kind;
 	packet->migrated = qp->migration == MIGRATION_MIGRATED;
 	packet->pkey = port->set.pkeys[qp->path.pkey_index];
-	packet->destination_qp = qp->remote_qp;
+	packet->destination_qp = qp->remote_qpn;
 	packet->psn = psn & PSN_MASK;
 	return packet;
 }
@@ -43,7 +43,7 @@ void requester_check_drained(struct qp *qp)
 		return;
 	qp->state = QP_SQD;
 	if (qp->requester.report_drained)
-		event_raise(qp->card, EVENT_DRAINED, qp->number);
+		event_raise(qp->card, EVENT_DRAINED, qp->qpn);
 }
 
 static bool may_start(const struct qp *qp, const struct wqe *wqe)

@@ -178,7 +178,7 @@ void connected_receive(struct qp *qp, struct port *port, const struct packet *pa
 	}
 	if (qp->state == QP_RTR && !qp->responder.established) {
 		qp->responder.established = true;
-		event_raise(qp->card, EVENT_ESTABLISHED, qp->number);
+		event_raise(qp->card, EVENT_ESTABLISHED, qp->qpn);
 	}
 	if (qp->service == SERVICE_RC)
 		receive_reliable(qp, packet);

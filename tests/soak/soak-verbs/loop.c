@@ -39,21 +39,18 @@ long microseconds(void)
 	return now.tv_sec * 1000000 + now.tv_nsec / 1000;
 }
 
+static bool belongs_to(const char *device, const char *directory)
+{
+	char path[PATH_MAX];
+
+	snprintf(path, sizeof(path), "%s/infiniband/%s", directory, device);
+	return !access(path, F_OK);
+}
+
 /* The device's name may change each time it is registered. */
 struct ibv_context *open_card(void)
 {
-	struct ibv_device **devices = ibv_get_device_list(NULL);
-	struct ibv_context *context = NULL;
-	char path[PATH_MAX];
-
-	for (int i = 0; devices && devices[i] && !context; i++) {
-		snprintf(path, sizeof(path), "%s/infiniband/%s", card, devices[i]->name);
-		if (!access(path, F_OK))
-			context = ibv_open_device(devices[i]);
-	}
-	if (devices)
-		ibv_free_device_list(devices);
-	return context;
+	return open_matching(belongs_to, card);
 }
 
 void *filled_buffer(size_t size)
@@ -69,36 +66,6 @@ void *filled_buffer(size_t size)
 	return words;
 }
 
-static void connect_to_itself(struct loop *loop, struct ibv_qp *qp)
-{
-	static const int datagram[] = {
-		[IBV_QPS_INIT] = IBV_QP_PKEY_INDEX | IBV_QP_PORT | IBV_QP_QKEY,
-		[IBV_QPS_RTS] = IBV_QP_SQ_PSN,
-	};
-	static const int reliable[] = {
-		[IBV_QPS_INIT] = IBV_QP_PKEY_INDEX | IBV_QP_PORT | IBV_QP_ACCESS_FLAGS,
-		[IBV_QPS_RTR] = IBV_QP_AV | IBV_QP_PATH_MTU | IBV_QP_DEST_QPN | IBV_QP_RQ_PSN |
-				IBV_QP_MAX_DEST_RD_ATOMIC | IBV_QP_MIN_RNR_TIMER,
-		[IBV_QPS_RTS] = IBV_QP_SQ_PSN | IBV_QP_TIMEOUT | IBV_QP_RETRY_CNT |
-				IBV_QP_RNR_RETRY | IBV_QP_MAX_QP_RD_ATOMIC,
-	};
-	const int *masks = qp->qp_type == IBV_QPT_UD ? datagram : reliable;
-	struct ibv_qp_attr attr = {
-		.port_num = PORT,
-		.qp_access_flags = ALL_ACCESS,
-		.ah_attr = { .dlid = loop->lid, .port_num = PORT },
-		.path_mtu = IBV_MTU_2048,
-		.dest_qp_num = qp->qp_num,
-		.max_dest_rd_atomic = 1,
-		.max_rd_atomic = 1,
-		.timeout = 20,
-		.retry_cnt = 7,
-	};
-
-	for (attr.qp_state = IBV_QPS_INIT; attr.qp_state <= IBV_QPS_RTS; attr.qp_state++)
-		done(ibv_modify_qp(qp, &attr, IBV_QP_STATE | masks[attr.qp_state]));
-}
-
 struct ibv_qp *make_qp(struct loop *loop, enum ibv_qp_type type, struct ibv_srq *srq)
 {
 	struct ibv_qp_init_attr attr = {
@@ -111,7 +78,7 @@ struct ibv_qp *make_qp(struct loop *loop, enum ibv_qp_type type, struct ibv_srq 
 	};
 	struct ibv_qp *qp = made(ibv_create_qp(loop->pd, &attr));
 
-	connect_to_itself(loop, qp);
+	done(connect_to_self(qp, loop->lid));
 	return qp;
 }
 

@@ -2,16 +2,12 @@
 #ifndef SOAK_H
 #define SOAK_H
 
-#include <err.h>
-#include <errno.h>
-#include <infiniband/verbs.h>
-#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
 
-#define PORT		1
+#include "harness/program.h"
+
 #define DEPTH		16
 #define PAGE_BYTES	4096
 /* Beyond 128 KiB, mapping for an IOMMU has to allocate. */

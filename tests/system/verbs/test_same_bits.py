@@ -179,7 +179,7 @@ def listed():
     return re.findall("`([^`]+)`", " ".join(cells))
 
 
-@pytest.mark.lengthy
+@pytest.mark.boot("same-bits")
 @pytest.mark.lab(*PAIRS)
 def test_every_difference_from_stock_is_listed(cluster, sessions):
     with_stock, with_ours = (transcribe(cluster, sessions, driver) for driver in ("stock", "new"))

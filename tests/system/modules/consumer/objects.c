@@ -3,8 +3,6 @@
 
 #include "verbs.h"
 
-#define RETRY_FOR_EVER	7
-
 const char *service_name(enum ib_qp_type type)
 {
 	return type == IB_QPT_RC ? "RC" : type == IB_QPT_UC ? "UC" : "UD";
@@ -88,15 +86,6 @@ struct srq *make_srq(struct run *run, u32 size, u32 entries)
 	return srq;
 }
 
-struct rdma_ah_attr own_address(struct run *run)
-{
-	return (struct rdma_ah_attr){
-		.type = RDMA_AH_ATTR_TYPE_IB,
-		.port_num = PORT,
-		.ib.dlid = run->lid,
-	};
-}
-
 static int destroy_ah(void *ah)
 {
 	return rdma_destroy_ah_user(ah, 0, NULL);
@@ -148,7 +137,7 @@ struct qp *make_wished_qp(struct run *run, const struct qp_wish *wish)
 		.cap.max_recv_sge = wish->srq ? 0 : entries,
 		.cap.max_inline_data = wish->inline_size,
 	};
-	struct rdma_ah_attr address = own_address(run);
+	struct rdma_ah_attr address = address_of(run->lid);
 
 	qp->send_cq = wish->send_cq ?: make_cq(run, 2 * depth);
 	qp->recv_cq = wish->recv_cq ?: make_cq(run, wish->srq ? wish->srq->capacity : 2 * depth);
@@ -167,40 +156,9 @@ struct qp *make_wished_qp(struct run *run, const struct qp_wish *wish)
 int describe_transition(struct run *run, struct qp *qp, enum ib_qp_state from,
 			enum ib_qp_state to, struct ib_qp_attr *attr)
 {
-	enum ib_qp_type type = qp->ib->qp_type;
-	int mask = IB_QP_STATE;
-
-	*attr = (struct ib_qp_attr){
-		.qp_state = to,
-		.port_num = PORT,
-		.qkey = QKEY,
-		.qp_access_flags = REMOTE_ACCESS,
-		.ah_attr = own_address(run),
-		.path_mtu = IB_MTU_1024,
-		.dest_qp_num = qp->peer,
-		.max_dest_rd_atomic = 4,
-		.max_rd_atomic = 4,
-		.min_rnr_timer = IB_RNR_TIMER_005_12,
-		.timeout = 20,
-		.retry_cnt = 7,
-		.rnr_retry = RETRY_FOR_EVER,
-	};
-
-	if (from == IB_QPS_RESET && to == IB_QPS_INIT) {
-		mask |= IB_QP_PKEY_INDEX | IB_QP_PORT;
-		mask |= type == IB_QPT_UD ? IB_QP_QKEY : IB_QP_ACCESS_FLAGS;
-	} else if (from == IB_QPS_INIT && to == IB_QPS_RTR) {
-		if (type != IB_QPT_UD)
-			mask |= IB_QP_AV | IB_QP_PATH_MTU | IB_QP_DEST_QPN | IB_QP_RQ_PSN;
-		if (type == IB_QPT_RC)
-			mask |= IB_QP_MAX_DEST_RD_ATOMIC | IB_QP_MIN_RNR_TIMER;
-	} else if (from == IB_QPS_RTR && to == IB_QPS_RTS) {
-		mask |= IB_QP_SQ_PSN;
-		if (type == IB_QPT_RC)
-			mask |= IB_QP_TIMEOUT | IB_QP_RETRY_CNT | IB_QP_RNR_RETRY |
-				IB_QP_MAX_QP_RD_ATOMIC;
-	}
-	return mask;
+	*attr = connection_to(run->lid, qp->peer);
+	attr->qp_state = to;
+	return IB_QP_STATE | (to == from + 1 ? required_mask(qp->ib->qp_type, to) : 0);
 }
 
 /* For the transitions that take no attribute. */
@@ -227,23 +185,17 @@ void pause_sends(struct run *run, struct qp *qp)
 	require_equal(run, qp_state(run, qp), IB_QPS_SQD);
 }
 
-static void bring_up(struct run *run, struct qp *qp, struct qp *peer)
+static void connect_qp(struct run *run, struct qp *qp, struct qp *peer)
 {
-	struct ib_qp_attr attr;
-
 	qp->peer = peer->ib->qp_num;
-	for (enum ib_qp_state state = IB_QPS_RESET; state < IB_QPS_RTS; state++) {
-		int mask = describe_transition(run, qp, state, state + 1, &attr);
-
-		must(run, ib_modify_qp(qp->ib, &attr, mask));
-	}
+	must(run, bring_up(qp->ib, connection_to(run->lid, qp->peer)));
 }
 
 /* Takes both from RESET to RTS. With no @peer, @qp is its own. */
 struct qp *connect_qps(struct run *run, struct qp *qp, struct qp *peer)
 {
-	bring_up(run, qp, peer ?: qp);
+	connect_qp(run, qp, peer ?: qp);
 	if (peer)
-		bring_up(run, peer, qp);
+		connect_qp(run, peer, qp);
 	return qp;
 }

@@ -12,13 +12,6 @@ static int destroy_pd(void *pd)
 	return ib_dealloc_pd_user(pd, NULL);
 }
 
-static int destroy_region(void *object)
-{
-	struct ib_mr *mr = object;
-
-	return mr->device->ops.dereg_mr(mr, NULL);
-}
-
 static int free_memory(void *object)
 {
 	struct run *run = object;
@@ -28,17 +21,11 @@ static int free_memory(void *object)
 	return 0;
 }
 
-/* ib_core's own global key allows no atomics, so this asks the driver as ib_core would. */
 static u32 make_remote_key(struct run *run)
 {
-	int access = IB_ACCESS_LOCAL_WRITE | REMOTE_ACCESS;
-	struct ib_mr *mr = must_make(run, run->device->ops.get_dma_mr(run->pd, access));
+	struct ib_mr *mr = must_make(run, make_dma_mr(run->pd, IB_ACCESS_LOCAL_WRITE | REMOTE_ACCESS));
 
-	mr->device = run->device;
-	mr->pd = run->pd;
-	mr->type = IB_MR_TYPE_DMA;
-	mr->uobject = NULL;
-	hold(run, mr, destroy_region);
+	hold(run, mr, destroy_dma_mr);
 	return mr->rkey;
 }
 

@@ -92,7 +92,7 @@ static void srq_last_wqe(struct run *run)
 
 static struct rdma_ah_attr random_address(struct run *run, bool global)
 {
-	struct rdma_ah_attr address = own_address(run);
+	struct rdma_ah_attr address = address_of(run->lid);
 	union ib_gid gid;
 
 	address.port_num = 1 + random_below(run, run->device->phys_port_cnt);
@@ -133,7 +133,7 @@ static void expect_address(struct run *run, struct ib_ah *ah, const struct rdma_
 
 static void send_through_new_handle(struct run *run, struct qp *qp, u8 level)
 {
-	struct rdma_ah_attr address = own_address(run);
+	struct rdma_ah_attr address = address_of(run->lid);
 	struct send send;
 	struct ib_wc wc;
 

@@ -69,7 +69,7 @@ static void leave_forgotten_group(struct run *run)
 /* The test sets the allocators to fail every request of a marked task. */
 static void destroy_without_memory(struct run *run)
 {
-	struct rdma_ah_attr address = own_address(run);
+	struct rdma_ah_attr address = address_of(run->lid);
 	void *probe;
 
 	for_each_service(type)

@@ -144,7 +144,7 @@ static void tour_cqs(struct run *run)
 
 static void tour_global_route(struct run *run)
 {
-	struct rdma_ah_attr address = own_address(run);
+	struct rdma_ah_attr address = address_of(run->lid);
 	unsigned long mark = mark_holdings(run);
 	union ib_gid gid;
 	struct send send;

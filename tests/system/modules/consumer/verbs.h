@@ -3,6 +3,7 @@
 #ifndef CONSUMER_VERBS_H
 #define CONSUMER_VERBS_H
 
+#include "harness/kernel.h"
 #include "run.h"
 
 /* The newest kernels resize only the CQs of processes. */
@@ -13,12 +14,9 @@ static inline int ib_resize_cq(struct ib_cq *cq, int size)
 }
 #endif
 
-#define PORT		1
-#define QKEY		0x1e57
 #define MESSAGE_SIZE	24
 #define BAD_KEY		0x7f7f7f7f
 #define UNUSED_NUMBER	0xfffff0
-#define REMOTE_ACCESS	(IB_ACCESS_REMOTE_READ | IB_ACCESS_REMOTE_WRITE | IB_ACCESS_REMOTE_ATOMIC)
 
 struct cq {
 	struct ib_cq *ib;
@@ -82,7 +80,6 @@ const char *service_name(enum ib_qp_type type);
 struct cq *make_cq(struct run *run, u32 size);
 struct cq *make_managed_cq(struct run *run, u32 size, enum ib_poll_context context);
 struct srq *make_srq(struct run *run, u32 size, u32 entries);
-struct rdma_ah_attr own_address(struct run *run);
 struct ib_ah *make_ah(struct run *run, struct ib_pd *pd, struct rdma_ah_attr *address, u32 flags);
 struct qp *make_wished_qp(struct run *run, const struct qp_wish *wish);
 int describe_transition(struct run *run, struct qp *qp, enum ib_qp_state from,

@@ -9,9 +9,9 @@
 #include <linux/kfifo.h>
 #include <linux/module.h>
 #include <linux/sizes.h>
-#include <rdma/ib_verbs.h>
 
-#define PORT		1
+#include "harness/kernel.h"
+
 #define MEMORY_SIZE	SZ_128K
 #define QUEUE_DEPTH	8
 #define MAX_ARGUMENTS	7
@@ -49,27 +49,13 @@ static void destroy(struct end *end)
 	if (end->qp)
 		ib_destroy_qp(end->qp);
 	if (end->mr)
-		end->pd->device->ops.dereg_mr(end->mr, NULL);
+		destroy_dma_mr(end->mr);
 	if (end->cq)
 		ib_free_cq(end->cq);
 	end->qp = NULL;
 	end->mr = NULL;
 	end->cq = NULL;
 	kfifo_reset(&end->completions);
-}
-
-/* The core offers kernel consumers no region with atomic rights that every driver has. */
-static int create_region(struct end *end, int access)
-{
-	struct ib_mr *mr = end->pd->device->ops.get_dma_mr(end->pd, access);
-
-	if (IS_ERR(mr))
-		return PTR_ERR(mr);
-	mr->device = end->pd->device;
-	mr->pd = end->pd;
-	mr->type = IB_MR_TYPE_DMA;
-	end->mr = mr;
-	return 0;
 }
 
 static int create_queues(struct end *end)
@@ -80,20 +66,12 @@ static int create_queues(struct end *end)
 		.cap = { .max_send_wr = QUEUE_DEPTH, .max_recv_wr = QUEUE_DEPTH,
 			 .max_send_sge = 1, .max_recv_sge = 1 },
 	};
-	struct ib_cq *cq;
-	struct ib_qp *qp;
+	int err = store_object(end->cq, ib_alloc_cq(end->pd->device, end, 2 * QUEUE_DEPTH, 0,
+						    IB_POLL_WORKQUEUE));
 
-	cq = ib_alloc_cq(end->pd->device, end, 2 * QUEUE_DEPTH, 0, IB_POLL_WORKQUEUE);
-	if (IS_ERR(cq))
-		return PTR_ERR(cq);
-	end->cq = cq;
-	attr.send_cq = cq;
-	attr.recv_cq = cq;
-	qp = ib_create_qp(end->pd, &attr);
-	if (IS_ERR(qp))
-		return PTR_ERR(qp);
-	end->qp = qp;
-	return 0;
+	attr.send_cq = end->cq;
+	attr.recv_cq = end->cq;
+	return err ?: store_object(end->qp, ib_create_qp(end->pd, &attr));
 }
 
 /* create REGION-ACCESS: starts afresh, and answers LID QPN ADDRESS RKEY. */
@@ -104,7 +82,7 @@ static int do_create(struct end *end, const u64 *arg)
 
 	destroy(end);
 	err = ib_query_port(end->pd->device, PORT, &port) ?:
-	      create_region(end, arg[0]) ?:
+	      store_object(end->mr, make_dma_mr(end->pd, arg[0])) ?:
 	      create_queues(end);
 	if (err)
 		return err;
@@ -116,32 +94,13 @@ static int do_create(struct end *end, const u64 *arg)
 /* connect LID QPN QP-ACCESS RESPONDER-DEPTH */
 static int do_connect(struct end *end, const u64 *arg)
 {
-	static const int masks[] = {
-		[IB_QPS_INIT] = IB_QP_PKEY_INDEX | IB_QP_PORT | IB_QP_ACCESS_FLAGS,
-		[IB_QPS_RTR] = IB_QP_AV | IB_QP_PATH_MTU | IB_QP_DEST_QPN | IB_QP_RQ_PSN |
-			       IB_QP_MAX_DEST_RD_ATOMIC | IB_QP_MIN_RNR_TIMER,
-		[IB_QPS_RTS] = IB_QP_SQ_PSN | IB_QP_TIMEOUT | IB_QP_RETRY_CNT | IB_QP_RNR_RETRY |
-			       IB_QP_MAX_QP_RD_ATOMIC,
-	};
-	struct ib_qp_attr attr = {
-		.port_num = PORT,
-		.ah_attr = { .type = RDMA_AH_ATTR_TYPE_IB, .port_num = PORT, .ib.dlid = arg[0] },
-		.dest_qp_num = arg[1],
-		.qp_access_flags = arg[2],
-		.max_dest_rd_atomic = arg[3],
-		.max_rd_atomic = 4,
-		.path_mtu = IB_MTU_1024,
-		.sq_psn = 0x123456,
-		.rq_psn = 0x123456,
-		.timeout = 18,
-		.retry_cnt = 7,
-		.min_rnr_timer = IB_RNR_TIMER_010_24,
-	};
-	int err = 0;
+	struct ib_qp_attr attr = connection_to(arg[0], arg[1]);
 
-	for (attr.qp_state = IB_QPS_INIT; !err && attr.qp_state <= IB_QPS_RTS; attr.qp_state++)
-		err = ib_modify_qp(end->qp, &attr, IB_QP_STATE | masks[attr.qp_state]);
-	return err;
+	attr.qp_access_flags = arg[2];
+	attr.max_dest_rd_atomic = arg[3];
+	attr.sq_psn = 0x123456;
+	attr.rq_psn = 0x123456;
+	return bring_up(end->qp, attr);
 }
 
 static int describe_buffer(struct end *end, u64 offset, u64 length, struct ib_sge *sge)

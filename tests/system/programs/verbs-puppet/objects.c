@@ -48,18 +48,8 @@ static const struct field srq_fields[] = {
 
 static int open_device(void)
 {
-	struct ibv_device **devices = ibv_get_device_list(NULL);
-	const char *name = card_entry("infiniband");
-	int status = ENODEV;
-
 	keep_as("id", NULL);
-	if (!devices)
-		return errno;
-	for (struct ibv_device **device = devices; *device; device++)
-		if (!strcmp(ibv_get_device_name(*device), name))
-			status = keep(ibv_open_device(*device));
-	ibv_free_device_list(devices);
-	return status;
+	return keep(open_named(card_entry("infiniband")));
 }
 
 static int query_device(void)

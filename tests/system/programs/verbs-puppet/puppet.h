@@ -10,7 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include <infiniband/verbs.h>
+#include "harness/program.h"
 
 /* Each verb takes its arguments from the current request, and returns 0 or an errno. */
 struct verb {

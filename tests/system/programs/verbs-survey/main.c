@@ -33,28 +33,17 @@ int refusal(const void *object)
 	return errno ?: ERANGE;
 }
 
-static struct ibv_context *open_device(const char *name)
-{
-	struct ibv_device **devices = ibv_get_device_list(NULL);
-
-	NEED(devices);
-	for (; *devices; devices++)
-		if (!strcmp(ibv_get_device_name(*devices), name))
-			return ibv_open_device(*devices);
-	errx(1, "there is no device %s", name);
-}
-
 int main(int argc, char **argv)
 {
 	struct card card;
 
 	if (argc != 4)
 		errx(2, "usage: verbs-survey DEVICE SEED ROUNDS");
-	card.context = open_device(argv[1]);
-	NEED(card.context && !ibv_query_device(card.context, &card.limits));
+	card.context = open_named(argv[1]);
+	need(card.context && !ibv_query_device(card.context, &card.limits));
 	card.pd = ibv_alloc_pd(card.context);
 	card.cq = ibv_create_cq(card.context, 16, NULL, NULL, 0);
-	NEED(card.pd && card.cq);
+	need(card.pd && card.cq);
 	srandom(atoi(argv[2]));
 
 	survey_requests(&card);

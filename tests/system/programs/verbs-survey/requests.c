@@ -13,7 +13,7 @@ static void try_region(struct card *card, const char *name, void *start, size_t 
 	struct ibv_mr *mr = ibv_reg_mr(card->pd, start, length, access);
 
 	report(refusal(mr), "mr.%s", name);
-	NEED(!mr || !ibv_dereg_mr(mr));
+	need(!mr || !ibv_dereg_mr(mr));
 }
 
 static void survey_regions(struct card *card)
@@ -22,7 +22,7 @@ static void survey_regions(struct card *card)
 	void *read_only = mmap(NULL, page, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 	static char buffer[64];
 
-	NEED(read_only != MAP_FAILED);
+	need(read_only != MAP_FAILED);
 	try_region(card, "one-byte", buffer, 1, IBV_ACCESS_LOCAL_WRITE);
 	try_region(card, "empty", buffer, 0, IBV_ACCESS_LOCAL_WRITE);
 	try_region(card, "empty-at-0", NULL, 0, IBV_ACCESS_LOCAL_WRITE);
@@ -48,7 +48,7 @@ static void survey_ports(struct card *card)
 
 	report(ibv_query_port(card->context, 0, &port), "port.0");
 	report(ibv_query_port(card->context, absent, &port), "port.absent");
-	NEED(!ibv_query_port(card->context, 1, &port));
+	need(!ibv_query_port(card->context, 1, &port));
 	report(ibv_query_gid(card->context, 1, port.gid_tbl_len - 1, &gid) ? errno : 0, "gid.last");
 	report(ibv_query_gid(card->context, 1, port.gid_tbl_len, &gid) ? errno : 0, "gid.beyond");
 	report(ibv_query_pkey(card->context, 1, port.pkey_tbl_len, &pkey) ? errno : 0,
@@ -68,13 +68,13 @@ static void survey_completion_queue(struct card *card)
 	report(ibv_dealloc_pd(card->pd), "pd.destroy-in-use");
 
 	/* One at a time: in Tavor mode, a single entry could stand for a whole list. */
-	NEED(!ibv_modify_qp(qp, &failed, IBV_QP_STATE));
+	need(!ibv_modify_qp(qp, &failed, IBV_QP_STATE));
 	for (int i = 0; i < 6; i++) {
-		NEED(!ibv_post_recv(qp, &receive, &bad));
-		NEED(!ibv_modify_qp(qp, &failed, IBV_QP_STATE));
+		need(!ibv_post_recv(qp, &receive, &bad));
+		need(!ibv_modify_qp(qp, &failed, IBV_QP_STATE));
 	}
 	report(ibv_resize_cq(card->cq, 1), "cq.shrink-below-content");
-	NEED(!ibv_destroy_qp(qp));
+	need(!ibv_destroy_qp(qp));
 }
 
 static void survey_shared_queue(struct card *card)
@@ -83,12 +83,12 @@ static void survey_shared_queue(struct card *card)
 	struct ibv_srq *srq = ibv_create_srq(card->pd, &init);
 	struct ibv_srq_attr attr = { .max_wr = 31 };
 
-	NEED(srq);
+	need(srq);
 	report(ibv_modify_srq(srq, &attr, IBV_SRQ_MAX_WR), "srq.resize");
 	for (attr.srq_limit = 15; attr.srq_limit <= 17; attr.srq_limit++)
 		report(ibv_modify_srq(srq, &attr, IBV_SRQ_LIMIT), "srq.limit-%u-of-15",
 		       attr.srq_limit);
-	NEED(!ibv_destroy_srq(srq));
+	need(!ibv_destroy_srq(srq));
 }
 
 static void survey_multicast(struct card *card)

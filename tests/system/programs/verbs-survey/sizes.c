@@ -37,13 +37,13 @@ static void size_qp(struct card *card, const struct service *service, struct ibv
 		report(refusal(qp), "");
 		return;
 	}
-	NEED(!ibv_query_qp(qp, &attr, IBV_QP_CAP, &init));
+	need(!ibv_query_qp(qp, &attr, IBV_QP_CAP, &init));
 	printf(": ");
 	print_cap(&cap);
 	printf(", queried ");
 	print_cap(&attr.cap);
 	printf("\n");
-	NEED(!ibv_destroy_qp(qp));
+	need(!ibv_destroy_qp(qp));
 }
 
 static void size_cq(struct card *card, int entries, int resized)
@@ -58,7 +58,7 @@ static void size_cq(struct card *card, int entries, int resized)
 	printf("size.cq.%d: %d\n", entries, cq->cqe);
 	error = ibv_resize_cq(cq, resized);
 	printf("size.cq.%d.resize.%d: %d, errno %d\n", entries, resized, cq->cqe, error);
-	NEED(!ibv_destroy_cq(cq));
+	need(!ibv_destroy_cq(cq));
 }
 
 static void size_srq(struct card *card, unsigned int requests, unsigned int sges)
@@ -71,10 +71,10 @@ static void size_srq(struct card *card, unsigned int requests, unsigned int sges
 		report(refusal(srq), "size.srq.%u/%u", requests, sges);
 		return;
 	}
-	NEED(!ibv_query_srq(srq, &attr));
+	need(!ibv_query_srq(srq, &attr));
 	printf("size.srq.%u/%u: %u/%u, queried %u/%u\n", requests, sges, init.attr.max_wr,
 	       init.attr.max_sge, attr.max_wr, attr.max_sge);
-	NEED(!ibv_destroy_srq(srq));
+	need(!ibv_destroy_srq(srq));
 }
 
 static void size_at_limits(struct card *card, unsigned int excess)

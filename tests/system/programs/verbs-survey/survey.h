@@ -2,19 +2,11 @@
 #ifndef SURVEY_H
 #define SURVEY_H
 
-#include <err.h>
-#include <errno.h>
-#include <infiniband/verbs.h>
 #include <stdio.h>
 
-#define COUNT(array) (sizeof(array) / sizeof((array)[0]))
+#include "harness/program.h"
 
-/* For what the survey cannot go on without. */
-#define NEED(condition)					\
-	do {						\
-		if (!(condition))			\
-			err(1, "%s", #condition);	\
-	} while (0)
+#define COUNT(array) (sizeof(array) / sizeof((array)[0]))
 
 struct card {
 	struct ibv_context *context;

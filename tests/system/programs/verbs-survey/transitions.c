@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 /* Every pair of QP states, what a query shows in each state, and attributes out of range. */
 
-#include <stdbool.h>
-
 #include "survey.h"
 
 static const char *const state_names[] = { "reset", "init", "rtr", "rts", "sqd", "sqe", "err" };
@@ -33,30 +31,10 @@ static const struct ibv_qp_attr usual = {
 	.alt_timeout = 15,
 };
 
-/* What a QP needs to get to a state from the one before. */
-static int required(enum ibv_qp_type type, enum ibv_qp_state state)
-{
-	int connected = type == IBV_QPT_UD ? 0 : ~0, reliable = type == IBV_QPT_RC ? ~0 : 0;
-
-	switch (state) {
-	case IBV_QPS_INIT:
-		return IBV_QP_PKEY_INDEX | IBV_QP_PORT |
-		       (connected ? IBV_QP_ACCESS_FLAGS : IBV_QP_QKEY);
-	case IBV_QPS_RTR:
-		return (connected & (IBV_QP_AV | IBV_QP_PATH_MTU | IBV_QP_DEST_QPN | IBV_QP_RQ_PSN)) |
-		       (reliable & (IBV_QP_MAX_DEST_RD_ATOMIC | IBV_QP_MIN_RNR_TIMER));
-	case IBV_QPS_RTS:
-		return IBV_QP_SQ_PSN | (reliable & (IBV_QP_TIMEOUT | IBV_QP_RETRY_CNT |
-						    IBV_QP_RNR_RETRY | IBV_QP_MAX_QP_RD_ATOMIC));
-	default:
-		return 0;
-	}
-}
-
 static int move(struct ibv_qp *qp, struct ibv_qp_attr attr, enum ibv_qp_state state, int mask)
 {
 	if (state == qp->state + 1)
-		mask |= required(qp->qp_type, state);
+		mask |= required_mask(qp->qp_type, state);
 	attr.qp_state = state;
 	return ibv_modify_qp(qp, &attr, IBV_QP_STATE | mask);
 }
@@ -64,11 +42,11 @@ static int move(struct ibv_qp *qp, struct ibv_qp_attr attr, enum ibv_qp_state st
 static void bring_to(struct ibv_qp *qp, enum ibv_qp_state state)
 {
 	if (qp->state > state)
-		NEED(!move(qp, usual, IBV_QPS_RESET, 0));
+		need(!move(qp, usual, IBV_QPS_RESET, 0));
 	while (qp->state != state) {
 		bool direct = state == IBV_QPS_ERR && qp->state != IBV_QPS_RESET;
 
-		NEED(!move(qp, usual, direct ? state : qp->state + 1, 0));
+		need(!move(qp, usual, direct ? state : qp->state + 1, 0));
 	}
 }
 
@@ -87,7 +65,7 @@ struct ibv_qp *qp_in_state(struct card *card, enum ibv_qp_type type, enum ibv_qp
 {
 	struct ibv_qp *qp = create_qp(card, type, &(struct ibv_qp_cap){ 8, 8, 1, 1, 0 });
 
-	NEED(qp);
+	need(qp);
 	bring_to(qp, state);
 	return qp;
 }
@@ -104,7 +82,7 @@ static void print_attributes(struct ibv_qp *qp, const char *service, const char 
 			printf("query.%s.%s." #field ": %#x\n", service, when, attr.field); \
 	} while (0)
 
-	NEED(!ibv_query_qp(qp, &attr, set, &init));
+	need(!ibv_query_qp(qp, &attr, set, &init));
 	printf("query.%s.%s.sq_sig_all: %d\n", service, when, init.sq_sig_all);
 	SHOW(IBV_QP_STATE, qp_state);
 	SHOW(IBV_QP_STATE, cur_qp_state);
@@ -149,11 +127,11 @@ static void survey_service(struct card *card, const struct service *service)
 		/* Only a failed send leads there. */
 		if (from == IBV_QPS_SQE)
 			continue;
-		set = from == IBV_QPS_ERR ? IBV_QP_STATE : set | required(service->type, from);
+		set = from == IBV_QPS_ERR ? IBV_QP_STATE : set | required_mask(service->type, from);
 		bring_to(qp, from);
 		print_attributes(qp, service->name, state_names[from], set);
 		if (from == IBV_QPS_RTS && service->type != IBV_QPT_UD) {
-			NEED(!move(qp, usual, from, IBV_QP_ALT_PATH));
+			need(!move(qp, usual, from, IBV_QP_ALT_PATH));
 			print_attributes(qp, service->name, "alternate", set | IBV_QP_ALT_PATH);
 		}
 		for (enum ibv_qp_state to = IBV_QPS_RESET; to <= IBV_QPS_ERR; to++) {
@@ -163,7 +141,7 @@ static void survey_service(struct card *card, const struct service *service)
 		}
 		bring_to(qp, IBV_QPS_RESET);
 	}
-	NEED(!ibv_destroy_qp(qp));
+	need(!ibv_destroy_qp(qp));
 }
 
 static void survey_attributes(struct card *card)
@@ -203,7 +181,7 @@ static void survey_attributes(struct card *card)
 	TRY("false-current-state", INIT, RTS, IBV_QP_CUR_STATE, cur_qp_state, IBV_QPS_RTS);
 	TRY("rearm-without-path", RTS, RTS, IBV_QP_PATH_MIG_STATE, path_mig_state, IBV_MIG_REARM);
 #undef TRY
-	NEED(!ibv_destroy_qp(qp));
+	need(!ibv_destroy_qp(qp));
 }
 
 void survey_transitions(struct card *card)

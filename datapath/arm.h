@@ -1,0 +1,12 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
+/* Arming a kernel CQ. */
+
+#ifndef MTHCA_DATAPATH_ARM_H
+#define MTHCA_DATAPATH_ARM_H
+
+#include <rdma/ib_verbs.h>
+
+int mthca_tavor_arm_cq(struct ib_cq *ibcq, enum ib_cq_notify_flags flags);
+int mthca_memfree_arm_cq(struct ib_cq *ibcq, enum ib_cq_notify_flags flags);
+
+#endif

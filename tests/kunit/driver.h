@@ -1,0 +1,11 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
+/* What driver.c lets the cases do to the driver's own bookkeeping. */
+
+#ifndef MTHCA_TEST_DRIVER_H
+#define MTHCA_TEST_DRIVER_H
+
+struct ib_qp;
+
+void driver_age_send_queue(struct ib_qp *ibqp, unsigned int requests);
+
+#endif
