@@ -30,6 +30,19 @@ CHARTED = {
 }
 
 
+# The manual has the charted rows and these.
+IN_MANUAL = {
+    *CHARTED,
+    ("data", "arm, reporting missed events"),
+    ("data", "Interrupt, whole"),
+    ("objects", "CQ, bytes"),
+    ("ports", "P_Key change"),
+    ("capacity", "4 KiB pages"),
+    ("capacity", "Huge pages"),
+}
+WHOLE_IN_MANUAL = {"contexts", "storage"}
+
+
 class Table(NamedTuple):
     title: str
     columns: Sequence[str]  # what a row's `stock` and `ours` stand for
@@ -50,25 +63,33 @@ def _ratio(value: float) -> str:
     return f"{value:.1g}" if 0 < value < 0.01 else f"{value:.2f}"
 
 
-def _cells(row: Row | None) -> list[str]:
+def _cells(row: Row | None, targets: bool) -> list[str]:
     if not row:
         return ["", "", ""]
-    remarks = ", ".join(filter(None, [row.note, "miss" * row.missed]))
+    remarks = ", ".join(filter(None, [row.note, "miss" * (targets and row.missed)]))
     ratio = "" if row.ratio is None else _ratio(row.ratio)
     return ["" if row.stock is None else f"{row.stock:,.10g}", f"{row.ours:,.10g}",
             f"{ratio} ({remarks})" if remarks else ratio]
 
 
-def markdown(table: Table) -> str:
+def markdown(table: Table, targets: bool = True) -> str:
     found = {(row.name, row.family): row for row in table.rows}
     before, after = table.columns
     lines = [[table.title, *(cell for family in FAMILIES
                              for cell in (f"{family}: {before}", after, "ratio")), "Target"]]
     lines.append(["---"] + ["--:"] * (len(lines[0]) - 1))
     for name, target in {row.name: row.target for row in table.rows}.items():
-        cells = [cell for family in FAMILIES for cell in _cells(found.get((name, family)))]
+        cells = [cell for family in FAMILIES
+                 for cell in _cells(found.get((name, family)), targets)]
         lines.append([name, *cells, "none" if target is None else _ratio(target)])
-    return "".join(f"| {' | '.join(cells)} |\n" for cells in lines)
+    return "".join(f"| {' | '.join(cells if targets else cells[:-1])} |\n" for cells in lines)
+
+
+def for_manual(tables: Mapping[str, Table]) -> str:
+    chosen = [table._replace(rows=[row for row in table.rows
+                                   if group in WHOLE_IN_MANUAL or (group, row.name) in IN_MANUAL])
+              for group, table in tables.items()]
+    return "\n".join(markdown(table, targets=False) for table in chosen if table.rows)
 
 
 def chart_data(tables: Mapping[str, Table]) -> str:
@@ -86,6 +107,7 @@ def report(groups: Sequence[str]) -> None:
     tables = {group: _load(group) for group in groups if (RESULTS / f"{group}.table").exists()}
     text = "\n".join(map(markdown, tables.values()))
     (RESULTS / "results.md").write_text(text)
+    (RESULTS / "manual.md").write_text(for_manual(tables))
     (RESULTS / "chart.tsv").write_text(chart_data(tables))
     judged = [row for table in tables.values() for row in table.rows if row.target is not None]
     say(f"{sum(row.missed for row in judged)} of {len(judged)} figures miss their target; "

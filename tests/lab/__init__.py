@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-"""QEMU guests with modelled InfiniHost cards. Documentation/lab.md is the manual."""
+"""QEMU guests with modelled InfiniHost cards. Documentation/testing/lab.md is the manual."""
 
 from .agent import Job, JobFailed, wait_all
 from .cluster import Cluster

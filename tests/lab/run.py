@@ -2,7 +2,7 @@
 """Boot guests with modelled cards, bring up a subnet, and run a script on each.
 
 Fails if the script fails, a kernel warns, the wrong driver is loaded, or the model sees a rule
-of the hardware broken. Documentation/lab.md has the details.
+of the hardware broken. Documentation/testing/lab.md has the details.
 """
 
 import argparse

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-"""Storage that one guest serves to the other, by the commands of Documentation/storage.md.
+"""Storage that one guest serves to the other, by the commands of Documentation/user/storage.md.
 
 Each class adds what a real system's services would do, time-outs that suit emulation, and the
 undoing. After a failure, the guests are left as they are.
@@ -12,7 +12,7 @@ from .agent import wait_all
 from .manual import listings
 from .node import Node
 
-HOW_TO = listings("storage.md")
+HOW_TO = listings("user/storage.md")
 MEBIBYTES = 400
 
 PORT_GUID = "busybox cut -c 21- /sys/class/infiniband/$(lab_device)/ports/1/gids/0"

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
-/* What tells one card from another: the chip, and the keys of Documentation/model.md. */
+/* What tells one card from another: the chip, and the keys of Documentation/testing/model.md. */
 #ifndef MODEL_CONFIG_H
 #define MODEL_CONFIG_H
 

@@ -14,7 +14,7 @@
 static const char usage[] =
 	"usage: mthca-model [--control PATH] --card TYPE,socket=PATH[,KEY=VALUE...]...\n"
 	"                   [--cable CARD:PORT-CARD:PORT]...\n"
-	"TYPE is tavor, arbel-compat, arbel or sinai. Documentation/model.md has the keys.\n";
+	"TYPE is tavor, arbel-compat, arbel or sinai. Documentation/testing/model.md has the keys.\n";
 
 /* Each card's socket, then the control socket. */
 static const char *paths[MAX_CARDS + 1];

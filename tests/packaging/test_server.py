@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-"""Installing, rebooting and going back, as Documentation/installing.md says to."""
+"""Installing, rebooting and going back, as Documentation/user/installing.md says to."""
 
 import shutil
 

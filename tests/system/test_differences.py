@@ -11,7 +11,7 @@ from lab.common import CHECKOUT
 from .admin import DEVICE, log_since_load
 from .setups import NEW, OTHER_CARDS
 
-LIST = CHECKOUT / "Documentation" / "differences.md"
+LIST = CHECKOUT / "Documentation" / "user" / "differences.md"
 SEED = 1
 ROUNDS = 25
 
@@ -57,9 +57,9 @@ def observe(cluster):
 
 
 def listed():
-    """The patterns in the last column of the manual's tables."""
-    cells = re.findall(r"^\|.*\|(.*)\|$", LIST.read_text(), re.MULTILINE)
-    return re.findall("`([^`]+)`", " ".join(cells))
+    """The patterns in the comments of the manual's tables."""
+    comments = re.findall("<!--(.*)-->", LIST.read_text())
+    return re.findall("`([^`]+)`", " ".join(comments))
 
 
 def assert_intended_values(stock, ours, cpus):

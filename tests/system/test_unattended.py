@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-"""Machines set up as Documentation/unattended.md says get over resets by themselves."""
+"""Machines set up as Documentation/user/unattended.md says get over resets by themselves."""
 
 import shlex
 import time
@@ -14,7 +14,7 @@ from lab.storage import HOW_TO, PORT_GUID
 from .acknowledged import Writer, reset_card
 from .setups import NEW
 
-FILES = listings("unattended.md")
+FILES = listings("user/unattended.md")
 SERVER_FILES = [name for name in FILES if "server" in name or "/systemd/" in name]
 CLIENT_FILES = [name for name in FILES if name not in SERVER_FILES]
 IPOIB = "/etc/udev/rules.d/99-ipoib.rules"

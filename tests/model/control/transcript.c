@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-/* Keeps the transcript. Documentation/model.md lists the kinds of line. */
+/* Keeps the transcript. Documentation/testing/model.md lists the kinds of line. */
 #include <err.h>
 
 #include "card.h"

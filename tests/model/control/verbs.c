@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-/* The requests of the control socket. Documentation/model.md describes them. */
+/* The requests of the control socket. Documentation/testing/model.md describes them. */
 #include "card.h"
 
 #define MAX_WORDS 64

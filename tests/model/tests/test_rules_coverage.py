@@ -27,7 +27,7 @@ def checked(model):
 
 def table_rows(heading):
     """The cells of the manual's table whose header starts as given."""
-    table = (DOCUMENTATION / "model.md").read_text().split(heading)[1].split("\n\n")[0]
+    table = (DOCUMENTATION / "testing" / "model.md").read_text().split(heading)[1].split("\n\n")[0]
     return [[cell.strip() for cell in row.split("|")[1:-1]] for row in table.splitlines()[2:]]
 
 

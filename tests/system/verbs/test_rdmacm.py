@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-"""What rdma_cm's connection parameters do. Documentation/reports.md has the summary."""
+"""What rdma_cm's connection parameters do. Documentation/user/reports.md has the summary."""
 
 import time
 

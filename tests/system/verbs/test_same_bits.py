@@ -20,7 +20,7 @@ from .qp import Group, assert_delivers, connect, path_to
 from .transcript import Label, Transcript
 from .work import bad_send
 
-LIST = CHECKOUT / "Documentation" / "unconfirmed.md"
+LIST = CHECKOUT / "Documentation" / "design" / "unconfirmed.md"
 
 # No subnet, whose traffic would differ from run to run.
 PAIRS = [NEW.but(driver="none", subnet=False),
