@@ -392,7 +392,6 @@ static int mthca_slot_add(struct mthca_dev *dev)
 	mutex_lock(&channel->hcr_lock);
 	channel->slot_count++;
 	mutex_unlock(&channel->hcr_lock);
-	up(&channel->free_slots);
 	return 0;
 }
 
@@ -409,7 +408,7 @@ int mthca_cmd_init(struct mthca_dev *dev)
 
 	if (!channel)
 		return -ENOMEM;
-	sema_init(&channel->free_slots, 0);
+	sema_init(&channel->free_slots, 1);
 	mutex_init(&channel->hcr_lock);
 	spin_lock_init(&channel->lock);
 	dev->cmd = channel;
@@ -434,9 +433,11 @@ int mthca_cmd_add_slots(struct mthca_dev *dev)
 {
 	struct mthca_cmd_channel *channel = dev->cmd;
 
-	while (channel->slot_count < dev->fw.max_commands)
+	while (channel->slot_count < dev->fw.max_commands) {
 		if (mthca_slot_add(dev))
 			return -ENOMEM;
+		up(&channel->free_slots);
+	}
 
 	if (!READ_ONCE(mthca_params.fw_cmd_doorbell) || !dev->fw.has_doorbells)
 		return 0;

@@ -175,7 +175,18 @@ static int mthca_resize_cq_op(struct ib_cq *ibcq, mthca_resize_cq_size_t capacit
 	return mthca_resize_cq(ibcq, capacity, udata);
 }
 
-MTHCA_DEFINE_REG_USER_MR(mthca_reg_user_mr_op, mthca_reg_user_mr)
+/* In kernels after 6.12 this verb has one more argument, for a feature that the chip lacks. */
+#ifdef MTHCA_HAVE_DMA_HANDLES
+static struct ib_mr *mthca_reg_user_mr_op(struct ib_pd *pd, u64 start, u64 length, u64 iova,
+					  int access, struct ib_dmah *dmah, struct ib_udata *udata)
+{
+	if (dmah)
+		return ERR_PTR(-EOPNOTSUPP);
+	return mthca_reg_user_mr(pd, start, length, iova, access, udata);
+}
+#else
+#define mthca_reg_user_mr_op mthca_reg_user_mr
+#endif
 
 static const struct ib_device_ops mthca_common_ops = {
 	.owner = THIS_MODULE,

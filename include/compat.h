@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
-/* All that differs between kernel versions. Kbuild.flags probes for it. */
+/* What differs between kernel versions. Kbuild.flags probes for it. */
 
 #ifndef MTHCA_COMPAT_H
 #define MTHCA_COMPAT_H
@@ -24,7 +24,10 @@
 #endif
 
 #ifndef MTHCA_HAVE_INFO_DRIVER_NAME
-#define devlink_info_driver_name_put(request, name) 0
+static inline int devlink_info_driver_name_put(struct devlink_info_req *request, const char *name)
+{
+	return 0;
+}
 #endif
 
 /* The rest can go when Linux 6.12 is no longer supported. */
@@ -39,22 +42,8 @@
 #define ib_umem_get_va ib_umem_get
 #endif
 
-/* Defines @op, the reg_user_mr verb of this kernel, which calls @function. */
-#ifdef MTHCA_HAVE_DMA_HANDLES
-#define MTHCA_DEFINE_REG_USER_MR(op, function)					\
-static struct ib_mr *op(struct ib_pd *pd, u64 start, u64 length, u64 iova,	\
-			int access, struct ib_dmah *dmah, struct ib_udata *udata) \
-{										\
-	return dmah ? ERR_PTR(-EOPNOTSUPP) :					\
-		      function(pd, start, length, iova, access, udata);		\
-}
-#else
-#define MTHCA_DEFINE_REG_USER_MR(op, function)					\
-static struct ib_mr *op(struct ib_pd *pd, u64 start, u64 length, u64 iova,	\
-			int access, struct ib_udata *udata)			\
-{										\
-	return function(pd, start, length, iova, access, udata);		\
-}
+#ifndef MTHCA_HAVE_ZAP_SPECIAL
+#define zap_special_vma_range zap_vma_ptes
 #endif
 
 /* The type of the size that the resize verb takes, and that verb's name */

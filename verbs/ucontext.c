@@ -181,7 +181,7 @@ int mthca_mmap(struct ib_ucontext *ibcontext, struct vm_area_struct *vma)
 				PAGE_SIZE, pgprot_noncached(vma->vm_page_prot), NULL);
 	/* That call allocates memory, so it may have taken longer than a reset waits. */
 	if (!err && mthca_failed(dev))
-		zap_vma_ptes(vma, vma->vm_start, PAGE_SIZE);
+		zap_special_vma_range(vma, vma->vm_start, PAGE_SIZE);
 	return err;
 }
 

@@ -39,7 +39,7 @@ class Model:
         return self._sockets / f"card{card.number}"
 
     def request(self, card: Card, request: str) -> dict[str, str]:
-        """Send one request of Documentation/testing/model.md, and return the answer's values by name."""
+        """Send a request of Documentation/testing/model.md; return the answer's values by name."""
         values: dict[str, str] = {}
         try:
             with socket.socket(socket.AF_UNIX) as connection:

@@ -1,2 +1,2 @@
 # SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-"""The soak test: every kind of fault, many times over. Documentation/testing/soak.md is the manual."""
+"""The soak test: every kind of fault, many times over. See Documentation/testing/soak.md."""

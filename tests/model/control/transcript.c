@@ -7,8 +7,8 @@
 #define MAX_TRANSCRIPT_BYTES (64 * MIB)
 
 /* Adds the line "KIND HEADER... / BODY...", all in hexadecimal words. */
-void transcribe(struct card *card, const char *kind, const u32 *header, size_t header_words,
-		const u8 *body, size_t body_bytes)
+void transcribe(struct card *card, const char *kind, struct header header, const u8 *body,
+		size_t body_bytes)
 {
 	struct transcript *transcript = &card->transcript;
 	size_t bytes;
@@ -25,8 +25,8 @@ void transcribe(struct card *card, const char *kind, const u32 *header, size_t h
 	if (!out)
 		err(EXIT_FAILURE, "open_memstream");
 	fputs(kind, out);
-	for (size_t i = 0; i < header_words; i++)
-		fprintf(out, " %x", header[i]);
+	for (size_t i = 0; i < header.count; i++)
+		fprintf(out, " %x", header.words[i]);
 	fputs(" /", out);
 	for (size_t offset = 0; offset + sizeof(u32) <= body_bytes; offset += sizeof(u32))
 		fprintf(out, " %x", get32(body, offset));
@@ -63,7 +63,7 @@ bool verb_transcript(struct call *call)
 		return refuse(call->out, "usage: transcript start|stop|read|mark NAME");
 	if (action == MARK) {
 		snprintf(mark, sizeof(mark), "mark.%s", call->words[1]);
-		transcribe(call->card, mark, NULL, 0, NULL, 0);
+		transcribe(call->card, mark, NO_HEADER, NULL, 0);
 	} else if (action != READ) {
 		drain(transcript, NULL);
 		transcript->on = action == START;

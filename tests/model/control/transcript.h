@@ -14,12 +14,19 @@ struct transcript {
 	struct fifo lines;	/* of char * */
 };
 
-void transcribe(struct card *card, const char *kind, const u32 *header, size_t header_words,
-		const u8 *body, size_t body_bytes);
-bool verb_transcript(struct call *call);
-
 /* The header of a line: some numbers, which its kind defines. */
+struct header {
+	const u32 *words;
+	size_t count;
+};
+
 #define HEADER_WORDS(...) ((const u32[]){ __VA_ARGS__ })
-#define HEADER(...) HEADER_WORDS(__VA_ARGS__), ARRAY_SIZE(HEADER_WORDS(__VA_ARGS__))
+#define HEADER(...) \
+	((struct header){ HEADER_WORDS(__VA_ARGS__), ARRAY_SIZE(HEADER_WORDS(__VA_ARGS__)) })
+#define NO_HEADER ((struct header){})
+
+void transcribe(struct card *card, const char *kind, struct header header, const u8 *body,
+		size_t body_bytes);
+bool verb_transcript(struct call *call);
 
 #endif

@@ -129,7 +129,7 @@ static void transcribe_run(struct card *card, const struct region *region, u64 p
 	for (u64 page = 0; card->transcript.on && page < pages; page++)
 		if (table_copy(card, region->mtt + page * MTT_ENTRY_BYTES, entry, sizeof(entry),
 			       FROM_MEMORY))
-			transcribe(card, "mtt", NULL, 0, entry, sizeof(entry));
+			transcribe(card, "mtt", NO_HEADER, entry, sizeof(entry));
 }
 
 static bool check_run(struct card *card, u32 index, const struct region *region)
