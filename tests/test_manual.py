@@ -7,8 +7,8 @@ from lab.build import driver_sources
 from lab.common import CHECKOUT
 
 PAGES = [*CHECKOUT.glob("*.md"), *CHECKOUT.glob("Documentation/*/*.md")]
-LOG_CALL = re.compile(r"\b(?:mthca_(?:err|warn|info|fail)|(?:dev|pr)_(?:err|warn|info))\w*"
-                      r'\([^";]*"((?:[^"\\]|\\.)*\w\w(?:[^"\\]|\\.)*)"')
+LOG_CALL = re.compile(r"\b(?:mthca|dev|pr)_(?:err|warn|info|fail)(?:_\w+)?"
+                      r'\([^";)][^";]*"((?:[^"\\]|\\.)*\w\w(?:[^"\\]|\\.)*)"')
 
 
 def anchors(page):
@@ -26,7 +26,8 @@ def test_every_link_has_its_target():
 
 def test_every_log_message_is_explained():
     page = (CHECKOUT / "Documentation" / "user" / "messages.md").read_text()
-    starts = tuple(text.removesuffix("...") for text in re.findall(r"`([^`]* [^`]*)`", page))
+    starts = tuple(text.removesuffix("...") for text in re.findall(r"`([^`]*)`", page)
+                   if " " in text)
     messages = [re.sub(r'(\\")?%(pe|pV|[#0-9l]*[sudx])(\\")?', "...", text)
                 for source in driver_sources() for text in LOG_CALL.findall(source.read_text())]
     assert len(messages) > 50

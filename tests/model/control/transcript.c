@@ -7,7 +7,7 @@
 #define MAX_TRANSCRIPT_BYTES (64 * MIB)
 
 /* Adds the line "KIND HEADER... / BODY...", all in hexadecimal words. */
-void transcribe(struct card *card, const char *kind, struct header header, const u8 *body,
+void transcribe(struct card *card, const char *kind, struct line_header header, const u8 *body,
 		size_t body_bytes)
 {
 	struct transcript *transcript = &card->transcript;

@@ -15,17 +15,18 @@ struct transcript {
 };
 
 /* The header of a line: some numbers, which its kind defines. */
-struct header {
+struct line_header {
 	const u32 *words;
 	size_t count;
 };
 
 #define HEADER_WORDS(...) ((const u32[]){ __VA_ARGS__ })
 #define HEADER(...) \
-	((struct header){ HEADER_WORDS(__VA_ARGS__), ARRAY_SIZE(HEADER_WORDS(__VA_ARGS__)) })
-#define NO_HEADER ((struct header){})
+	((struct line_header){ HEADER_WORDS(__VA_ARGS__), \
+			       ARRAY_SIZE(HEADER_WORDS(__VA_ARGS__)) })
+#define NO_HEADER ((struct line_header){})
 
-void transcribe(struct card *card, const char *kind, struct header header, const u8 *body,
+void transcribe(struct card *card, const char *kind, struct line_header header, const u8 *body,
 		size_t body_bytes);
 bool verb_transcript(struct call *call);
 

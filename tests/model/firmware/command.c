@@ -188,7 +188,7 @@ static void transcribe_command(struct card *card, const struct command *command,
 		bytes = sizeof(unused);
 	}
 	snprintf(name, sizeof(name), "command.%s", kind ? kind->name : "unknown");
-	transcribe(card, name, (struct header){ words, HCR_WORDS }, body, bytes);
+	transcribe(card, name, (struct line_header){ words, HCR_WORDS }, body, bytes);
 }
 
 /* Takes the seven words of the HCR. Returns whether firmware has taken the command. */
