@@ -209,7 +209,8 @@ static __always_inline int mthca_build_send(struct mthca_qp *qp, const struct ib
 	op = &qp->send_ops[wr->opcode];
 
 	wqe->control = mthca_wqe_control(wr->send_flags);
-	wqe->immediate = wr->ex.imm_data;
+	if (op->opcode == MTHCA_OP_SEND_IMM || op->opcode == MTHCA_OP_WRITE_IMM)
+		wqe->immediate = wr->ex.imm_data;
 	end = mthca_set_send_segs(wqe, qp, wr, op->kind, memfree);
 	if (unlikely(!end))
 		return -EINVAL;

@@ -8,7 +8,8 @@ from lab.manual import listings
 from .setups import NEW
 
 STEPS = listings("user/first-link.md")
-OWN_VALUES = "interface=$(lab_netdev) address=10.0.0.$((NODE + 1)) peer=10.0.0.$((2 - NODE))"
+OWN_VALUES = """interface=$(lab_netdev || true)
+address=10.0.0.$((NODE + 1)) peer=10.0.0.$((2 - NODE))"""
 
 
 @pytest.mark.lab(NEW.but(subnet=False))

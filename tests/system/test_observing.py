@@ -15,7 +15,7 @@ from .setups import DEBUG, NEW, OTHER_CARDS
 QUIET, *ELSEWHERE = [config.but(subnet=False, params="recovery_window=0")
                      for config in (NEW, DEBUG, OTHER_CARDS, *OTHER_KERNELS)]
 
-pytestmark = pytest.mark.lab(QUIET, full=ELSEWHERE)
+pytestmark = [pytest.mark.lab(QUIET, full=ELSEWHERE), pytest.mark.boot("failures")]
 
 PRELUDE = """
     card=$(lab_pci) params=/sys/module/ib_mthca/parameters

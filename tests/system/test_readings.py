@@ -40,6 +40,8 @@ BEHAVIOURS = {"arming": "lax", "obey": "link", "send-from": "record", "short-rec
               "last-wqe-erratum": "on", "command-order": "random"}
 SCENARIOS = "rdma", "srq_limit", "arm_over_new_entries", "management_qps"
 
+pytestmark = pytest.mark.boot("readings")
+
 QUIET = NEW.but(subnet=False)
 on_both_drivers = pytest.mark.lab(QUIET, full=[QUIET.but(driver="stock")])
 

@@ -15,7 +15,7 @@ QUIET = NEW.but(subnet=False, params=PARAMS)
 ELSEWHERE = [config.but(subnet=False, params=PARAMS)
              for config in (DEBUG, OTHER_CARDS, *OTHER_KERNELS)]
 
-pytestmark = pytest.mark.lab(QUIET, full=ELSEWHERE[1:])
+pytestmark = [pytest.mark.lab(QUIET, full=ELSEWHERE[1:]), pytest.mark.boot("failures")]
 also_on_the_debug_kernel = pytest.mark.lab(QUIET, full=ELSEWHERE)
 
 PRELUDE = """
