@@ -16,64 +16,81 @@
 #include "qp.h"
 #include "verbs/srq.h"
 
-/* Returns the end of the list, or NULL if @wr is bad. */
-static __always_inline void *mthca_set_scatter_list(struct mthca_hw_wqe *wqe,
-						    const struct ib_recv_wr *wr, u32 max_sge,
-						    bool terminate)
+/* Returns how many data segments it has written, or -EINVAL. */
+static __always_inline int mthca_set_scatter_list(struct mthca_hw_wqe *wqe,
+						  const struct ib_recv_wr *wr,
+						  const struct mthca_wq_size *size, bool terminate)
 {
-	struct mthca_hw_data_seg *segs = (void *)(wqe + 1), *end;
+	struct mthca_hw_data_seg *segs = (void *)(wqe + 1);
+	int count;
 
-	/*
-	 * Nearly every receive has one entry, and every WQE has room for that and a
-	 * terminator. GAIN_ONE_ENTRY
-	 */
+	/* Every WQE has room for one entry and a terminator. GAIN_ONE_ENTRY */
 	if (likely(wr->num_sge == 1) && mthca_length_is_ordinary(wr->sg_list->length)) {
 		mthca_set_data_seg(segs, wr->sg_list);
 		if (terminate)
 			mthca_set_terminator(segs + 1);
-		return segs + 1;
+		return 1;
 	}
 
-	if (unlikely((u32)wr->num_sge > max_sge))
-		return NULL;
-	end = mthca_set_data_segs(segs, wr->sg_list, wr->num_sge);
-	if (terminate && likely(end) && end < segs + max_sge)
-		mthca_set_terminator(end);
-	return end;
+	if (unlikely((u32)wr->num_sge > size->max_sge))
+		return -EINVAL;
+	count = mthca_set_data_segs(segs, wr->sg_list, wr->num_sge);
+	if (terminate && likely(count >= 0) && count < size->max_sge)
+		mthca_set_terminator(segs + count);
+	return count;
 }
 
-/* @first has the address of the first new WQE, and its size unless @number is an SRQ's. */
-static __always_inline void mthca_ring_recv_db(struct mthca_dev *dev, u32 number, u32 first,
-					       u32 count)
+/* Tavor mode only. @number is the QP's or the SRQ's. */
+static __always_inline void mthca_ring_recv_db(struct ib_device *ibdev, u32 number,
+					       struct mthca_batch *batch)
 {
-	if (!mthca_failed(dev))
-		mthca_ring_db(dev, MTHCA_DOORBELL_RECV, first,
-			      FIELD_PREP(MTHCA_DB_QUEUE, number) | (count & MTHCA_DB_RECV_COUNT));
+	struct mthca_dev *dev = to_mthca(ibdev);
+
+	if (mthca_failed(dev))
+		mthca_sw_flush_wake(dev);
+	else
+		mthca_ring_db(dev, MTHCA_DOORBELL_RECV, batch->nda | batch->nds,
+			      FIELD_PREP(MTHCA_DB_QUEUE, number) |
+			      (batch->count & MTHCA_DB_RECV_COUNT));
+	batch->count = 0;
 }
 
-/* Posts one request. In Tavor mode *@link gets what a doorbell would say of it. */
+/* What a mem-free chip gets in place of that doorbell */
+static __always_inline void mthca_announce_recvs(struct mthca_qp *qp)
+{
+	struct mthca_dev *dev = to_mthca(qp->ib.device);
+
+	mthca_db_rec_set_posted(&qp->rq.db_rec, qp->rq.head);
+
+	/* In these two cases the chip will not see the receives, which must be flushed. */
+	if (mthca_failed(dev))
+		mthca_sw_flush_wake(dev);
+	else if (unlikely(READ_ONCE(qp->state) == IB_QPS_ERR))
+		queue_work(dev->card->work_queue, &qp->reflush);
+}
+
 static __always_inline int mthca_add_recv(struct mthca_qp *qp, const struct ib_recv_wr *wr,
-					  u32 *link, bool memfree)
+					  bool memfree)
 {
 	struct mthca_wq *rq = &qp->rq;
 	int err = mthca_wq_check_room(rq);
 	struct mthca_hw_wqe *wqe = rq->head_wqe;
-	void *end;
+	int segs;
 
 	if (unlikely(err))
 		return err;
-	end = mthca_set_scatter_list(wqe, wr, rq->size.max_sge, memfree);
-	if (unlikely(!end))
-		return -EINVAL;
+	segs = mthca_set_scatter_list(wqe, wr, &rq->size, memfree);
+	if (unlikely(segs < 0))
+		return segs;
 
 	if (!memfree) {
-		u32 nds = mthca_wqe_nds(wqe, end);
+		u32 nds = mthca_wqe_nds(wqe, wqe + 1) + segs;
 
 		wqe->nds = cpu_to_be32(MTHCA_LINK_DOORBELL);
 		WRITE_ONCE(rq->last_wqe->nds, cpu_to_be32(MTHCA_LINK_DOORBELL | nds));
 		rq->last_wqe = wqe;
 		/* The receive queue starts at address 0. */
-		*link = rq->head_index << rq->size.wqe_shift | nds;
+		mthca_batch_add(&rq->batch, rq->head_index << rq->size.wqe_shift, nds);
 	}
 	mthca_wq_push(rq, wqe, wr->wr_id);
 	trace_mthca_post_recv(qp->ib.device, false, qp->qpn, wr);
@@ -83,37 +100,25 @@ static __always_inline int mthca_add_recv(struct mthca_qp *qp, const struct ib_r
 static __always_inline int mthca_post_recv(struct mthca_qp *qp, const struct ib_recv_wr *wr,
 					   const struct ib_recv_wr **bad_wr, bool memfree)
 {
-	u32 link = 0, first = 0, count = 0;
-	struct mthca_dev *dev;
+	struct mthca_batch *batch = &qp->rq.batch;
 	unsigned long flags;
 	int err = 0;
 
 	spin_lock_irqsave(&qp->rq.lock, flags);
 	for (; wr; wr = wr->next) {
-		err = mthca_add_recv(qp, wr, &link, memfree);
+		err = mthca_add_recv(qp, wr, memfree);
 		if (unlikely(err)) {
 			*bad_wr = wr;
 			break;
 		}
-		if (!count++)
-			first = link;
-		if (!memfree && unlikely(count == MTHCA_DB_MAX_RECVS)) {
-			mthca_ring_recv_db(to_mthca(qp->ib.device), qp->qpn, first, count);
-			count = 0;
-		}
+		if (!memfree && unlikely(batch->count == MTHCA_DB_MAX_RECVS))
+			mthca_ring_recv_db(qp->ib.device, qp->qpn, batch);
 	}
 
-	dev = to_mthca(qp->ib.device);
 	if (memfree)
-		mthca_db_rec_set_posted(&qp->rq.db_rec, qp->rq.head);
-	else if (likely(count))
-		mthca_ring_recv_db(dev, qp->qpn, first, count);
-
-	/* In these two cases the chip will not see the receives, which must be flushed. */
-	if (mthca_failed(dev))
-		mthca_sw_flush_wake(dev);
-	else if (memfree && unlikely(READ_ONCE(qp->state) == IB_QPS_ERR))
-		queue_work(dev->card->work_queue, &qp->reflush);
+		mthca_announce_recvs(qp);
+	else if (likely(batch->count))
+		mthca_ring_recv_db(qp->ib.device, qp->qpn, batch);
 	spin_unlock_irqrestore(&qp->rq.lock, flags);
 	return err;
 }
@@ -150,67 +155,56 @@ int mthca_memfree_post_recv(struct ib_qp *ibqp, const struct ib_recv_wr *wr,
 	return mthca_post_recv(to_mthca_qp(ibqp), wr, bad_wr, true);
 }
 
-/* Posts one request in the first free WQE, and sets *@index to that. */
+/* Posts one request in the first free WQE. */
 static __always_inline int mthca_add_srq_recv(struct mthca_srq *srq, const struct ib_recv_wr *wr,
-					      u32 *index, bool memfree)
+					      bool memfree)
 {
 	struct mthca_hw_wqe *wqe = srq->first_free;
 	union mthca_srq_entry *entry;
 
 	if (unlikely(wqe == srq->last_free))
 		return -ENOMEM;
-	if (unlikely(!mthca_set_scatter_list(wqe, wr, srq->size.max_sge, true)))
+	if (unlikely(mthca_set_scatter_list(wqe, wr, &srq->size, true) < 0))
 		return -EINVAL;
 
-	if (!memfree) {
+	entry = &srq->entries[wqe->srq_index];
+	if (memfree) {
+		srq->posted++;
+	} else {
 		wqe->nds = 0;
 		WRITE_ONCE(srq->last_posted->nds, cpu_to_be32(MTHCA_LINK_DOORBELL));
 		srq->last_posted = wqe;
+		/* An SRQ's doorbell gives no size. */
+		mthca_batch_add(&srq->batch, wqe->srq_index << srq->size.wqe_shift, 0);
 	}
-
-	*index = wqe->srq_index;
 	wqe->srq_index = MTHCA_SRQ_POSTED;
-	entry = &srq->entries[*index];
 	srq->first_free = entry->next_free;
 	entry->wr_id = wr->wr_id;
-	if (memfree)
-		srq->posted++;
 	trace_mthca_post_recv(srq->ib.device, true, srq->srqn, wr);
 	return 0;
-}
-
-static __always_inline void mthca_ring_srq_db(struct mthca_srq *srq, u32 first_index, u32 count)
-{
-	mthca_ring_recv_db(to_mthca(srq->ib.device), srq->srqn, first_index << srq->size.wqe_shift,
-			   count);
 }
 
 static __always_inline int mthca_post_srq(struct mthca_srq *srq, const struct ib_recv_wr *wr,
 					  const struct ib_recv_wr **bad_wr, bool memfree)
 {
-	u32 index, first = 0, count = 0;
 	unsigned long flags;
 	int err = 0;
 
 	spin_lock_irqsave(&srq->lock, flags);
 	for (; wr; wr = wr->next) {
-		err = mthca_add_srq_recv(srq, wr, &index, memfree);
+		err = mthca_add_srq_recv(srq, wr, memfree);
 		if (unlikely(err)) {
 			*bad_wr = wr;
 			break;
 		}
-		if (!count++)
-			first = index;
-		if (!memfree && unlikely(count == MTHCA_DB_MAX_RECVS)) {
-			mthca_ring_srq_db(srq, first, count);
-			count = 0;
-		}
+		if (!memfree && unlikely(srq->batch.count == MTHCA_DB_MAX_RECVS))
+			mthca_ring_recv_db(srq->ib.device, srq->srqn, &srq->batch);
 	}
 
 	if (memfree)
 		mthca_db_rec_set_posted(&srq->db_rec, srq->posted);
-	else if (likely(count))
-		mthca_ring_srq_db(srq, first, count);
+	else if (likely(srq->batch.count))
+		mthca_ring_recv_db(srq->ib.device, srq->srqn, &srq->batch);
 	spin_unlock_irqrestore(&srq->lock, flags);
 	return err;
 }

@@ -35,11 +35,11 @@
 
 #define MTHCA_SENDS(kind)						\
 	[IB_WR_SEND] = { MTHCA_OP_SEND, kind },				\
-	[IB_WR_SEND_WITH_IMM] = { MTHCA_OP_SEND_IMM, kind }
+	[IB_WR_SEND_WITH_IMM] = { MTHCA_OP_SEND_IMM, kind, true }
 
 #define MTHCA_WRITES							\
 	[IB_WR_RDMA_WRITE] = { MTHCA_OP_WRITE, MTHCA_WQE_RDMA },	\
-	[IB_WR_RDMA_WRITE_WITH_IMM] = { MTHCA_OP_WRITE_IMM, MTHCA_WQE_RDMA }
+	[IB_WR_RDMA_WRITE_WITH_IMM] = { MTHCA_OP_WRITE_IMM, MTHCA_WQE_RDMA, true }
 
 /* ib_drain_sq() posts an empty write, even to a QP that cannot write. */
 #define MTHCA_DRAIN							\
@@ -87,7 +87,7 @@ static __always_inline __be32 mthca_wqe_control(unsigned int send_flags)
 	return controls[send_flags & (IB_SEND_SIGNALED | IB_SEND_SOLICITED)];
 }
 
-/* Each mthca_set_*() returns the end of what it has written, or NULL if the request is bad. */
+/* This and the next two return the end of what they have written. */
 static __always_inline void *mthca_set_raddr_seg(struct mthca_hw_raddr_seg *seg, u64 address,
 						 u32 rkey)
 {
@@ -117,62 +117,63 @@ static void *mthca_set_atomic_segs(void *seg, const struct ib_atomic_wr *wr)
 	bool swap = wr->wr.opcode == IB_WR_ATOMIC_CMP_AND_SWP;
 	struct mthca_hw_atomic_seg *operands;
 
-	if (wr->wr.num_sge != 1 || wr->wr.sg_list->length != sizeof(u64) ||
-	    wr->wr.send_flags & IB_SEND_INLINE)
-		return NULL;
-
 	operands = mthca_set_raddr_seg(seg, wr->remote_addr, wr->rkey);
 	operands->swap_or_add = cpu_to_be64(swap ? wr->swap : wr->compare_add);
 	operands->compare = cpu_to_be64(swap ? wr->compare_add : 0);
 	return operands + 1;
 }
 
-/* With IB_SEND_INLINE, the entries hold the kernel's own addresses. */
-static noinline void *mthca_set_inline_seg(struct mthca_hw_inline_seg *seg,
-					   const struct mthca_qp *qp, const struct ib_send_wr *wr)
+/*
+ * With IB_SEND_INLINE, the entries hold the kernel's own addresses. Returns the
+ * segment's size in units of MTHCA_DS_SIZE, or -EINVAL.
+ */
+static __cold int mthca_set_inline_seg(struct mthca_hw_inline_seg *seg, const struct mthca_qp *qp,
+				       const struct ib_send_wr *wr)
 {
 	u32 total = 0;
 
 	if (wr->opcode == IB_WR_RDMA_READ)
-		return NULL;
+		return -EINVAL;
 
 	for (int i = 0; i < wr->num_sge; i++) {
 		const struct ib_sge *sge = &wr->sg_list[i];
 
 		if (sge->length > qp->max_inline - total)
-			return NULL;
+			return -EINVAL;
 		memcpy(seg->data + total, (void *)(uintptr_t)sge->addr, sge->length);
 		total += sge->length;
 	}
 	if (!total)
-		return seg;
+		return 0;
 	seg->length = cpu_to_be32(MTHCA_DATA_INLINE | total);
-	return (void *)seg + ALIGN(sizeof(*seg) + total, MTHCA_DS_SIZE);
+	return DIV_ROUND_UP(sizeof(*seg) + total, MTHCA_DS_SIZE);
 }
 
-/* Writes all that follows the WQE's header. */
-static __always_inline void *mthca_set_send_segs(struct mthca_hw_wqe *wqe, struct mthca_qp *qp,
-						 const struct ib_send_wr *wr, u8 kind,
-						 bool memfree)
+/* Ends @wqe with the request's data, from @seg on. Returns the WQE's NDS, or -EINVAL. */
+static __always_inline int mthca_set_payload(const struct mthca_hw_wqe *wqe, void *seg,
+					     const struct mthca_qp *qp, const struct ib_send_wr *wr)
+{
+	int units;
+
+	if (unlikely(wr->send_flags & IB_SEND_INLINE))
+		units = mthca_set_inline_seg(seg, qp, wr);
+	else
+		units = mthca_set_data_segs(seg, wr->sg_list, wr->num_sge);
+	return unlikely(units < 0) ? units : mthca_wqe_nds(wqe, seg) + units;
+}
+
+/* mthca_set_send_segs() for the kinds of request that IPoIB and SRP do not post */
+static __cold int mthca_set_other_segs(struct mthca_hw_wqe *wqe, struct mthca_qp *qp,
+				       const struct ib_send_wr *wr, u8 kind)
 {
 	void *seg = wqe + 1;
 
 	switch (kind) {
-	case MTHCA_WQE_SEND:
-		break;
-	case MTHCA_WQE_RDMA:
-		seg = mthca_set_raddr_seg(seg, rdma_wr(wr)->remote_addr, rdma_wr(wr)->rkey);
-		break;
-	case MTHCA_WQE_UD:
-		if (memfree && wr->send_flags & IB_SEND_IP_CSUM)
-			wqe->control |= qp->checksum_bits;
-		seg = mthca_set_ud_seg(seg, ud_wr(wr), memfree);
-		break;
 	case MTHCA_WQE_ATOMIC:
-		seg = mthca_set_atomic_segs(seg, atomic_wr(wr));
-		if (!seg)
-			return NULL;
-		break;
+		if (wr->num_sge != 1 || wr->sg_list->length != sizeof(u64) ||
+		    wr->send_flags & IB_SEND_INLINE)
+			return -EINVAL;
+		return mthca_set_payload(wqe, mthca_set_atomic_segs(seg, atomic_wr(wr)), qp, wr);
 	case MTHCA_WQE_MLX:
 		return mthca_set_mlx_segs(wqe, qp, ud_wr(wr));
 	case MTHCA_WQE_SEND_WITH_INV:
@@ -180,19 +181,39 @@ static __always_inline void *mthca_set_send_segs(struct mthca_hw_wqe *wqe, struc
 		 * The chip cannot invalidate a peer's key, but a peer that gets a plain
 		 * send does that itself. An empty send would tell it nothing at all.
 		 */
-		if (!wr->num_sge)
-			return NULL;
-		break;
+		return wr->num_sge ? mthca_set_payload(wqe, seg, qp, wr) : -EINVAL;
 	case MTHCA_WQE_DRAIN:
 		/* It lacks the segments of its QP's type, which only a flush does not read. */
-		return !wr->num_sge && READ_ONCE(qp->state) == IB_QPS_ERR ? seg : NULL;
+		if (wr->num_sge || READ_ONCE(qp->state) != IB_QPS_ERR)
+			return -EINVAL;
+		return mthca_wqe_nds(wqe, seg);
 	default:
-		return NULL;
+		return -EINVAL;
+	}
+}
+
+/* Writes all that follows the WQE's header. Returns the WQE's NDS, or -EINVAL. */
+static __always_inline int mthca_set_send_segs(struct mthca_hw_wqe *wqe, struct mthca_qp *qp,
+					       const struct ib_send_wr *wr, u8 kind, bool memfree)
+{
+	void *seg = wqe + 1;
+
+	if (kind == MTHCA_WQE_SEND)
+		return mthca_set_payload(wqe, seg, qp, wr);
+
+	if (kind == MTHCA_WQE_UD) {
+		if (memfree && wr->send_flags & IB_SEND_IP_CSUM)
+			wqe->control |= qp->checksum_bits;
+		seg = mthca_set_ud_seg(seg, ud_wr(wr), memfree);
+		return mthca_set_payload(wqe, seg, qp, wr);
 	}
 
-	if (unlikely(wr->send_flags & IB_SEND_INLINE))
-		return mthca_set_inline_seg(seg, qp, wr);
-	return mthca_set_data_segs(seg, wr->sg_list, wr->num_sge);
+	if (kind == MTHCA_WQE_RDMA) {
+		seg = mthca_set_raddr_seg(seg, rdma_wr(wr)->remote_addr, rdma_wr(wr)->rkey);
+		return mthca_set_payload(wqe, seg, qp, wr);
+	}
+
+	return mthca_set_other_segs(wqe, qp, wr, kind);
 }
 
 /* Builds @wr in the WQE at the head, and counts it as posted. Returns 0 or -EINVAL. */
@@ -202,22 +223,22 @@ static __always_inline int mthca_build_send(struct mthca_qp *qp, const struct ib
 	struct mthca_wq *sq = &qp->sq;
 	struct mthca_hw_wqe *wqe = sq->head_wqe;
 	const struct mthca_send_op *op;
-	void *end;
+	int nds;
 
 	if (unlikely((u32)wr->opcode >= MTHCA_WR_OPCODES || (u32)wr->num_sge > sq->size.max_sge))
 		return -EINVAL;
 	op = &qp->send_ops[wr->opcode];
 
 	wqe->control = mthca_wqe_control(wr->send_flags);
-	if (op->opcode == MTHCA_OP_SEND_IMM || op->opcode == MTHCA_OP_WRITE_IMM)
+	if (op->immediate)
 		wqe->immediate = wr->ex.imm_data;
-	end = mthca_set_send_segs(wqe, qp, wr, op->kind, memfree);
-	if (unlikely(!end))
-		return -EINVAL;
+	nds = mthca_set_send_segs(wqe, qp, wr, op->kind, memfree);
+	if (unlikely(nds < 0))
+		return nds;
 
 	link->wqe = wqe;
 	link->nda = mthca_wqe_address(&sq->size, sq->head_index) | op->opcode;
-	link->nds = mthca_wqe_nds(wqe, end);
+	link->nds = nds;
 	if (unlikely(wr->send_flags & IB_SEND_FENCE) && !mthca_is_special(qp->ib.qp_type))
 		link->nds |= MTHCA_LINK_FENCE;
 
@@ -247,9 +268,8 @@ static __always_inline int mthca_post_send(struct mthca_qp *qp, const struct ib_
 					   const struct ib_send_wr **bad_wr, bool memfree)
 {
 	struct mthca_wq *sq = &qp->sq;
-	struct mthca_link link, first;
+	struct mthca_link link;
 	unsigned long flags;
-	u32 count = 0;
 	int err = 0;
 
 	spin_lock_irqsave(&sq->lock, flags);
@@ -262,16 +282,12 @@ static __always_inline int mthca_post_send(struct mthca_qp *qp, const struct ib_
 			break;
 		}
 
-		mthca_link_send(sq, &link, !count, memfree);
-		if (!count++)
-			first = link;
-		if (memfree && unlikely(count == MTHCA_DB_MAX_SENDS)) {
-			mthca_ring_sq_db(qp, &first, sq->head, count, memfree);
-			count = 0;
-		}
+		mthca_link_send(sq, &link, memfree);
+		if (memfree && unlikely(sq->batch.count == MTHCA_DB_MAX_SENDS))
+			mthca_ring_sq_db(qp, sq->head, memfree);
 	}
-	if (likely(count))
-		mthca_ring_sq_db(qp, &first, sq->head, count, memfree);
+	if (likely(sq->batch.count))
+		mthca_ring_sq_db(qp, sq->head, memfree);
 	spin_unlock_irqrestore(&sq->lock, flags);
 	return err;
 }

@@ -23,7 +23,8 @@ enum mthca_wqe_kind {
 struct mthca_send_op {
 	u8 opcode;			/* enum mthca_wqe_opcode */
 	u8 kind;			/* enum mthca_wqe_kind */
-};
+	bool immediate;			/* the WQE's header holds immediate data */
+} __aligned(4);
 
 /* A WQE that has been built, and the two words that will describe it to the chip */
 struct mthca_link {
@@ -37,7 +38,7 @@ struct mthca_link {
  * from then on, without waiting for the doorbell.
  */
 static __always_inline void mthca_link_send(struct mthca_wq *sq, const struct mthca_link *link,
-					    bool first_of_doorbell, bool memfree)
+					    bool memfree)
 {
 	struct mthca_hw_wqe *last = sq->last_wqe;
 	u32 nds = link->nds;
@@ -47,8 +48,9 @@ static __always_inline void mthca_link_send(struct mthca_wq *sq, const struct mt
 		link->wqe->nds = 0;
 	}
 	/* Tavor mode marks the WQEs that have a doorbell. Mem-free wants the bit in all. */
-	if (first_of_doorbell || memfree)
+	if (memfree || !sq->batch.count)
 		nds |= MTHCA_LINK_DOORBELL;
+	mthca_batch_add(&sq->batch, link->nda, link->nds);
 
 	last->nda = cpu_to_be32(link->nda);
 	/* The size makes the link valid, so it must follow the WQE and the address. */
@@ -57,13 +59,14 @@ static __always_inline void mthca_link_send(struct mthca_wq *sq, const struct mt
 	sq->last_wqe = link->wqe;
 }
 
-/* Rings for the last @count of the @total WQEs that have been linked by now. */
-static __always_inline void mthca_ring_sq_db(struct mthca_qp *qp, const struct mthca_link *first,
-					     u32 total, u32 count, bool memfree)
+/* Rings for the batch, with which @total WQEs have been linked. */
+static __always_inline void mthca_ring_sq_db(struct mthca_qp *qp, u32 total, bool memfree)
 {
 	struct mthca_dev *dev = to_mthca(qp->ib.device);
-	u32 high = first->nda, nds = first->nds;
+	struct mthca_batch *batch = &qp->sq.batch;
+	u32 count = batch->count, high = batch->nda, nds = batch->nds;
 
+	batch->count = 0;
 	if (mthca_failed(dev)) {
 		mthca_sw_flush_wake(dev);
 		return;
@@ -73,7 +76,7 @@ static __always_inline void mthca_ring_sq_db(struct mthca_qp *qp, const struct m
 		mthca_db_rec_set_posted(&qp->sq.db_rec, total);
 		high = FIELD_PREP(MTHCA_DB_SEND_COUNT, count) |
 		       FIELD_PREP(MTHCA_DB_SEND_COUNTER, total - count) |
-		       (first->nda & MTHCA_LINK_OPCODE);
+		       (high & MTHCA_LINK_OPCODE);
 	}
 	if (unlikely(nds & MTHCA_LINK_FENCE)) {
 		nds &= MTHCA_LINK_NDS;

@@ -56,7 +56,6 @@ static bool mthca_fastreg_apply(struct mthca_fastreg_sq *fsq, struct mthca_fastr
 /* Gives the chip as many applied requests as one doorbell can. Returns false if none. */
 static bool mthca_fastreg_link(struct mthca_fastreg_sq *fsq)
 {
-	const struct mthca_link *first = &fsq->wrs[fsq->linked_index].link;
 	u32 most = min_t(u32, fsq->applied - fsq->linked, MTHCA_DB_MAX_SENDS);
 	struct mthca_qp *qp = fsq->qp;
 	struct mthca_dev *dev = to_mthca(qp->ib.device);
@@ -67,14 +66,14 @@ static bool mthca_fastreg_link(struct mthca_fastreg_sq *fsq)
 
 		if (!mthca_key_synced(dev, fwr->sync_seq))
 			break;
-		mthca_link_send(&qp->sq, &fwr->link, !count, dev->memfree);
+		mthca_link_send(&qp->sq, &fwr->link, dev->memfree);
 		fsq->linked_index = mthca_wq_next_index(&qp->sq, fsq->linked_index);
 	}
 	if (!count)
 		return false;
 
 	fsq->linked += count;
-	mthca_ring_sq_db(qp, first, fsq->linked, count, dev->memfree);
+	mthca_ring_sq_db(qp, fsq->linked, dev->memfree);
 	return true;
 }
 

@@ -102,7 +102,8 @@ static void *mthca_set_header_seg(struct mthca_hw_wqe *wqe, struct mthca_qp *qp,
 		return (void *)seg + ALIGN(sizeof(*seg) + length, MTHCA_DS_SIZE);
 	}
 	sge.length = ib_ud_header_pack(header, (void *)wqe + offset);
-	return mthca_set_data_segs((void *)seg, &sge, 1);
+	mthca_set_data_seg((void *)seg, &sge);
+	return (void *)seg + MTHCA_DS_SIZE;
 }
 
 /**
@@ -111,17 +112,18 @@ static void *mthca_set_header_seg(struct mthca_hw_wqe *wqe, struct mthca_qp *qp,
  * @qp: the QP
  * @wr: the request
  *
- * Return: the end of the WQE, or NULL if the request is bad.
+ * Return: the WQE's NDS, or -EINVAL.
  */
-void *mthca_set_mlx_segs(struct mthca_hw_wqe *wqe, struct mthca_qp *qp, const struct ib_ud_wr *wr)
+int mthca_set_mlx_segs(struct mthca_hw_wqe *wqe, struct mthca_qp *qp, const struct ib_ud_wr *wr)
 {
 	struct mthca_hw_inline_seg *trailer;
+	struct mthca_hw_data_seg *segs;
 	struct ib_ud_header header;
 	u32 control;
-	void *seg;
+	int count;
 
 	if (wr->wr.send_flags & IB_SEND_INLINE || mthca_fill_header(&header, qp, wr))
-		return NULL;
+		return -EINVAL;
 
 	control = FIELD_PREP(MTHCA_MLX_SL, header.lrh.service_level);
 	if (header.lrh.virtual_lane == MTHCA_MANAGEMENT_VL)
@@ -133,12 +135,15 @@ void *mthca_set_mlx_segs(struct mthca_hw_wqe *wqe, struct mthca_qp *qp, const st
 	wqe->control = cpu_to_be32(control);
 	wqe->mlx_dlid = be32_encode_bits(be16_to_cpu(header.lrh.destination_lid), MTHCA_MLX_DLID);
 
-	seg = mthca_set_header_seg(wqe, qp, &header);
-	trailer = mthca_set_data_segs(seg, wr->wr.sg_list, wr->wr.num_sge);
+	segs = mthca_set_header_seg(wqe, qp, &header);
+	count = mthca_set_data_segs(segs, wr->wr.sg_list, wr->wr.num_sge);
+	if (count < 0)
+		return count;
+	trailer = (void *)(segs + count);
 
 	/* The padding, and then zeros that the chip replaces with the invariant CRC */
 	memset(trailer, 0, MTHCA_DS_SIZE);
 	trailer->length = cpu_to_be32(MTHCA_DATA_INLINE |
 				      (header.bth.pad_count + MTHCA_ICRC_BYTES));
-	return (void *)trailer + MTHCA_DS_SIZE;
+	return mthca_wqe_nds(wqe, trailer) + 1;
 }

@@ -6,6 +6,6 @@
 
 #include "qp.h"
 
-void *mthca_set_mlx_segs(struct mthca_hw_wqe *wqe, struct mthca_qp *qp, const struct ib_ud_wr *wr);
+int mthca_set_mlx_segs(struct mthca_hw_wqe *wqe, struct mthca_qp *qp, const struct ib_ud_wr *wr);
 
 #endif

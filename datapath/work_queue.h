@@ -10,15 +10,32 @@
 #include "mem/queue_buf.h"
 #include "verbs/wq_size.h"
 
+/* The WQEs that have been posted since the last doorbell. The next one describes the first. */
+struct mthca_batch {
+	u32 count;
+	u32 nda;			/* the first one's address, and a send's opcode */
+	u32 nds;			/* its size, and whether it is fenced */
+};
+
+static inline void mthca_batch_add(struct mthca_batch *batch, u32 nda, u32 nds)
+{
+	if (!batch->count++) {
+		batch->nda = nda;
+		batch->nds = nds;
+	}
+}
+
 /**
  * struct mthca_wq - a QP's send queue or receive queue
- * @lock: is held while posting, and guards all down to @last_wqe
+ * @lock: is held while posting, and guards all down to @batch
  * @open: the QP's state allows posting
  * @capacity: how many requests may be outstanding; 0 unless it is @open
  * @head: counts the requests that have been posted
  * @head_index: the WQE that the next request goes into
  * @head_wqe: where that is
+ * @seek_index: the first index after it that lies in another page, or beyond the ring
  * @last_wqe: the one before that, whose link will describe it
+ * @batch: what the next doorbell is for; empty while @lock is free
  * @size: how many WQEs there are, and where
  * @stride: the distance from one WQE to the next
  * @qbuf: their memory
@@ -40,7 +57,9 @@ struct mthca_wq {
 	u32 head;
 	u32 head_index;
 	struct mthca_hw_wqe *head_wqe;
+	u32 seek_index;
 	struct mthca_hw_wqe *last_wqe;
+	struct mthca_batch batch;
 
 	struct mthca_wq_size size;
 	unsigned long stride;
@@ -77,16 +96,32 @@ static inline struct mthca_hw_wqe *mthca_wqe_at(const struct mthca_wq *wq, u32 i
 	return mthca_queue_buf_at(wq->qbuf, mthca_wqe_address(&wq->size, index));
 }
 
+/* Moves the head to WQE @index, or to the first if the ring ends there. */
+static inline void mthca_wq_seek(struct mthca_wq *wq, u32 index)
+{
+	u32 left_in_page;
+
+	if (index == wq->size.wqe_cnt)
+		index = 0;
+	wq->head_index = index;
+	wq->head_wqe = mthca_wqe_at(wq, index);
+	left_in_page = (PAGE_SIZE - offset_in_page(wq->head_wqe)) >> wq->size.wqe_shift;
+	wq->seek_index = min(wq->size.wqe_cnt, index + left_in_page);
+}
+
 /* Counts @wqe, which is at the head, as posted. The chip must hear of it only afterwards. */
 static __always_inline void mthca_wq_push(struct mthca_wq *wq, struct mthca_hw_wqe *wqe, u64 wr_id)
 {
-	wq->wr_ids[wq->head_index++] = wr_id;
+	u32 index = wq->head_index;
+
+	wq->wr_ids[index++] = wr_id;
 
 	/* Within a page the next WQE needs no lookup. GAIN_HEAD_WQE */
-	wq->head_wqe = (void *)wqe + wq->stride;
-	if (unlikely(wq->head_index == wq->size.wqe_cnt || !offset_in_page(wq->head_wqe))) {
-		wq->head_index = mthca_wq_next_index(wq, wq->head_index - 1);
-		wq->head_wqe = mthca_wqe_at(wq, wq->head_index);
+	if (likely(index != wq->seek_index)) {
+		wq->head_index = index;
+		wq->head_wqe = (void *)wqe + wq->stride;
+	} else {
+		mthca_wq_seek(wq, index);
 	}
 
 	/* Pairs with mthca_sw_flush_poll(), which has no CQE to order it. */
@@ -136,7 +171,7 @@ static inline u32 mthca_wqe_nds(const struct mthca_hw_wqe *wqe, const void *end)
 	return (u32)(end - (const void *)wqe) >> MTHCA_DS_SHIFT;
 }
 
-/* The chip takes a length of 0 for 2 GiB, so those two lengths need care. */
+/* Other lengths are for mthca_set_odd_data_segs(). */
 static inline bool mthca_length_is_ordinary(u32 length)
 {
 	return likely(length && length < MTHCA_DATA_MAX);
@@ -149,21 +184,25 @@ static inline void mthca_set_data_seg(struct mthca_hw_data_seg *seg, const struc
 	seg->address = cpu_to_be64(sge->addr);
 }
 
-/* Leaves empty entries out. Returns the end, or NULL if an entry is longer than 2 GiB. */
-static __always_inline void *mthca_set_data_segs(struct mthca_hw_data_seg *seg,
-						 const struct ib_sge *sge, u32 count)
+__cold int mthca_set_odd_data_segs(struct mthca_hw_data_seg *segs, const struct ib_sge *sges,
+				   u32 count);
+
+/* Returns how many segments it has written, or -EINVAL if an entry is longer than 2 GiB. */
+static __always_inline int mthca_set_data_segs(struct mthca_hw_data_seg *segs,
+					       const struct ib_sge *sges, int count)
 {
-	for (; count; count--, sge++) {
-		if (mthca_length_is_ordinary(sge->length)) {
-			mthca_set_data_seg(seg++, sge);
-		} else if (sge->length == MTHCA_DATA_MAX) {
-			mthca_set_data_seg(seg, sge);
-			seg++->length = 0;
-		} else if (sge->length) {
-			return NULL;
-		}
+	/* Most requests have one entry. GAIN_ONE_ENTRY */
+	if (likely(count == 1) && mthca_length_is_ordinary(sges->length)) {
+		mthca_set_data_seg(segs, sges);
+		return 1;
 	}
-	return seg;
+
+	for (long i = count - 1; i >= 0; i--) {
+		if (!mthca_length_is_ordinary(sges[i].length))
+			return mthca_set_odd_data_segs(segs, sges, count);
+		mthca_set_data_seg(&segs[i], &sges[i]);
+	}
+	return count;
 }
 
 /* Ends a scatter list that is shorter than the chip expects. */

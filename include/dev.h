@@ -39,6 +39,7 @@ struct mthca_dev {
 	struct mthca_card *card;
 	struct pci_dev *pdev;
 	void __iomem *regs;
+	void __iomem *doorbells;		/* the kernel's UAR */
 
 	/* Each subsystem makes its own structure, in a stage of device/stages.c. */
 	struct mthca_fatal *fatal;

@@ -63,8 +63,8 @@ int mthca_uar_init(struct mthca_dev *dev)
 	raw_spin_lock_init(&uar->lock);
 	/* The first page after firmware's may ring for any queue, so nobody gets it. */
 	uar->index = dev->limits.uar.reserved + 1;
-	uar->page = ioremap(mthca_uar_address(dev, uar->index), PAGE_SIZE);
-	if (!uar->page)
+	dev->doorbells = ioremap(mthca_uar_address(dev, uar->index), PAGE_SIZE);
+	if (!dev->doorbells)
 		goto free_uar;
 	if (mthca_pool_init(&uar->others, uar->index + 1, dev->limits.uar.max))
 		goto unmap;
@@ -72,7 +72,7 @@ int mthca_uar_init(struct mthca_dev *dev)
 	return 0;
 
 unmap:
-	iounmap(uar->page);
+	iounmap(dev->doorbells);
 free_uar:
 	kfree(uar);
 	return -ENOMEM;
@@ -85,7 +85,7 @@ free_uar:
 void mthca_uar_cleanup(struct mthca_dev *dev)
 {
 	mthca_pool_cleanup(&dev->uar->others);
-	iounmap(dev->uar->page);
+	iounmap(dev->doorbells);
 	kfree(dev->uar);
 }
 

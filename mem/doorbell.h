@@ -15,7 +15,6 @@
 
 /* The kernel's own doorbell page, and the supply of pages for processes */
 struct mthca_uar {
-	void __iomem *page;
 	raw_spinlock_t lock;		/* keeps a 32-bit host's two writes together */
 	u32 index;
 	struct mthca_pool others;
@@ -44,17 +43,15 @@ void mthca_db_rec_free(struct mthca_dev *dev, struct mthca_db_rec *db_rec);
 static inline void mthca_ring_db(struct mthca_dev *dev, enum mthca_doorbell doorbell, u32 high,
 				 u32 low)
 {
-	struct mthca_uar *uar = dev->uar;
 #ifdef CONFIG_64BIT
-
-	writeq(swab64((u64)high << 32 | low), uar->page + doorbell);
+	writeq(swab64((u64)high << 32 | low), dev->doorbells + doorbell);
 #else
 	unsigned long flags;
 
-	raw_spin_lock_irqsave(&uar->lock, flags);
-	mthca_write_be32(uar->page + doorbell, high);
-	mthca_write_be32(uar->page + doorbell + sizeof(u32), low);
-	raw_spin_unlock_irqrestore(&uar->lock, flags);
+	raw_spin_lock_irqsave(&dev->uar->lock, flags);
+	mthca_write_be32(dev->doorbells + doorbell, high);
+	mthca_write_be32(dev->doorbells + doorbell + sizeof(u32), low);
+	raw_spin_unlock_irqrestore(&dev->uar->lock, flags);
 #endif
 }
 

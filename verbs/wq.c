@@ -40,7 +40,7 @@ static void mthca_wq_rewind(struct mthca_wq *wq)
 	wq->tail = 0;
 	wq->tail_index = 0;
 	if (wq->size.wqe_cnt) {
-		wq->head_wqe = mthca_wqe_at(wq, 0);
+		mthca_wq_seek(wq, 0);
 		wq->last_wqe = mthca_wqe_at(wq, wq->size.wqe_cnt - 1);
 	}
 	if (wq->db_rec.hw)
