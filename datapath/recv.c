@@ -40,19 +40,24 @@ static __always_inline int mthca_set_scatter_list(struct mthca_hw_wqe *wqe,
 	return count;
 }
 
-/* Tavor mode only. @number is the QP's or the SRQ's. */
+/* Tavor mode only: the receives that have been posted since the last doorbell */
+struct mthca_recv_batch {
+	u32 count;
+	u32 first;			/* the first one's address and, for a QP, its size */
+};
+
+/* @number is the QP's or the SRQ's. */
 static __always_inline void mthca_ring_recv_db(struct ib_device *ibdev, u32 number,
-					       struct mthca_batch *batch)
+					       struct mthca_recv_batch batch)
 {
 	struct mthca_dev *dev = to_mthca(ibdev);
 
 	if (mthca_failed(dev))
 		mthca_sw_flush_wake(dev);
 	else
-		mthca_ring_db(dev, MTHCA_DOORBELL_RECV, batch->nda | batch->nds,
+		mthca_ring_db(dev, MTHCA_DOORBELL_RECV, batch.first,
 			      FIELD_PREP(MTHCA_DB_QUEUE, number) |
-			      (batch->count & MTHCA_DB_RECV_COUNT));
-	batch->count = 0;
+			      (batch.count & MTHCA_DB_RECV_COUNT));
 }
 
 /* What a mem-free chip gets in place of that doorbell */
@@ -70,7 +75,7 @@ static __always_inline void mthca_announce_recvs(struct mthca_qp *qp)
 }
 
 static __always_inline int mthca_add_recv(struct mthca_qp *qp, const struct ib_recv_wr *wr,
-					  bool memfree)
+					  struct mthca_recv_batch *batch, bool memfree)
 {
 	struct mthca_wq *rq = &qp->rq;
 	int err = mthca_wq_check_room(rq);
@@ -90,7 +95,8 @@ static __always_inline int mthca_add_recv(struct mthca_qp *qp, const struct ib_r
 		WRITE_ONCE(rq->last_wqe->nds, cpu_to_be32(MTHCA_LINK_DOORBELL | nds));
 		rq->last_wqe = wqe;
 		/* The receive queue starts at address 0. */
-		mthca_batch_add(&rq->batch, rq->head_index << rq->size.wqe_shift, nds);
+		if (!batch->count++)
+			batch->first = rq->head_index << rq->size.wqe_shift | nds;
 	}
 	mthca_wq_push(rq, wqe, wr->wr_id);
 	trace_mthca_post_recv(qp->ib.device, false, qp->qpn, wr);
@@ -100,24 +106,30 @@ static __always_inline int mthca_add_recv(struct mthca_qp *qp, const struct ib_r
 static __always_inline int mthca_post_recv(struct mthca_qp *qp, const struct ib_recv_wr *wr,
 					   const struct ib_recv_wr **bad_wr, bool memfree)
 {
-	struct mthca_batch *batch = &qp->rq.batch;
+	struct mthca_recv_batch batch = {};
 	unsigned long flags;
-	int err = 0;
+	int err;
+
+	if (unlikely(!wr))
+		return 0;
 
 	spin_lock_irqsave(&qp->rq.lock, flags);
-	for (; wr; wr = wr->next) {
-		err = mthca_add_recv(qp, wr, memfree);
+	do {
+		err = mthca_add_recv(qp, wr, &batch, memfree);
 		if (unlikely(err)) {
 			*bad_wr = wr;
 			break;
 		}
-		if (!memfree && unlikely(batch->count == MTHCA_DB_MAX_RECVS))
+		if (!memfree && unlikely(batch.count == MTHCA_DB_MAX_RECVS)) {
 			mthca_ring_recv_db(qp->ib.device, qp->qpn, batch);
-	}
+			batch.count = 0;
+		}
+		wr = wr->next;
+	} while (unlikely(wr));
 
 	if (memfree)
 		mthca_announce_recvs(qp);
-	else if (likely(batch->count))
+	else if (likely(batch.count))
 		mthca_ring_recv_db(qp->ib.device, qp->qpn, batch);
 	spin_unlock_irqrestore(&qp->rq.lock, flags);
 	return err;
@@ -174,8 +186,6 @@ static __always_inline int mthca_add_srq_recv(struct mthca_srq *srq, const struc
 		wqe->nds = 0;
 		WRITE_ONCE(srq->last_posted->nds, cpu_to_be32(MTHCA_LINK_DOORBELL));
 		srq->last_posted = wqe;
-		/* An SRQ's doorbell gives no size. */
-		mthca_batch_add(&srq->batch, wqe->srq_index << srq->size.wqe_shift, 0);
 	}
 	wqe->srq_index = MTHCA_SRQ_POSTED;
 	srq->first_free = entry->next_free;
@@ -184,27 +194,42 @@ static __always_inline int mthca_add_srq_recv(struct mthca_srq *srq, const struc
 	return 0;
 }
 
+static __always_inline struct mthca_recv_batch mthca_new_srq_batch(const struct mthca_srq *srq)
+{
+	return (struct mthca_recv_batch){
+		.first = srq->first_free->srq_index << srq->size.wqe_shift,
+	};
+}
+
 static __always_inline int mthca_post_srq(struct mthca_srq *srq, const struct ib_recv_wr *wr,
 					  const struct ib_recv_wr **bad_wr, bool memfree)
 {
+	struct mthca_recv_batch batch;
 	unsigned long flags;
-	int err = 0;
+	int err;
+
+	if (unlikely(!wr))
+		return 0;
 
 	spin_lock_irqsave(&srq->lock, flags);
-	for (; wr; wr = wr->next) {
+	batch = mthca_new_srq_batch(srq);
+	do {
 		err = mthca_add_srq_recv(srq, wr, memfree);
 		if (unlikely(err)) {
 			*bad_wr = wr;
 			break;
 		}
-		if (!memfree && unlikely(srq->batch.count == MTHCA_DB_MAX_RECVS))
-			mthca_ring_recv_db(srq->ib.device, srq->srqn, &srq->batch);
-	}
+		if (!memfree && unlikely(++batch.count == MTHCA_DB_MAX_RECVS)) {
+			mthca_ring_recv_db(srq->ib.device, srq->srqn, batch);
+			batch = mthca_new_srq_batch(srq);
+		}
+		wr = wr->next;
+	} while (unlikely(wr));
 
 	if (memfree)
 		mthca_db_rec_set_posted(&srq->db_rec, srq->posted);
-	else if (likely(srq->batch.count))
-		mthca_ring_recv_db(srq->ib.device, srq->srqn, &srq->batch);
+	else if (likely(batch.count))
+		mthca_ring_recv_db(srq->ib.device, srq->srqn, batch);
 	spin_unlock_irqrestore(&srq->lock, flags);
 	return err;
 }

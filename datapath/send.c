@@ -198,15 +198,15 @@ static __always_inline int mthca_set_send_segs(struct mthca_hw_wqe *wqe, struct 
 {
 	void *seg = wqe + 1;
 
-	if (kind == MTHCA_WQE_SEND)
-		return mthca_set_payload(wqe, seg, qp, wr);
-
 	if (kind == MTHCA_WQE_UD) {
 		if (memfree && wr->send_flags & IB_SEND_IP_CSUM)
 			wqe->control |= qp->checksum_bits;
 		seg = mthca_set_ud_seg(seg, ud_wr(wr), memfree);
 		return mthca_set_payload(wqe, seg, qp, wr);
 	}
+
+	if (kind == MTHCA_WQE_SEND)
+		return mthca_set_payload(wqe, seg, qp, wr);
 
 	if (kind == MTHCA_WQE_RDMA) {
 		seg = mthca_set_raddr_seg(seg, rdma_wr(wr)->remote_addr, rdma_wr(wr)->rkey);
@@ -270,10 +270,13 @@ static __always_inline int mthca_post_send(struct mthca_qp *qp, const struct ib_
 	struct mthca_wq *sq = &qp->sq;
 	struct mthca_link link;
 	unsigned long flags;
-	int err = 0;
+	int err;
+
+	if (unlikely(!wr))
+		return 0;
 
 	spin_lock_irqsave(&sq->lock, flags);
-	for (; wr; wr = wr->next) {
+	do {
 		err = mthca_wq_check_room(sq);
 		if (likely(!err))
 			err = mthca_build_send(qp, wr, &link, memfree);
@@ -285,7 +288,8 @@ static __always_inline int mthca_post_send(struct mthca_qp *qp, const struct ib_
 		mthca_link_send(sq, &link, memfree);
 		if (memfree && unlikely(sq->batch.count == MTHCA_DB_MAX_SENDS))
 			mthca_ring_sq_db(qp, sq->head, memfree);
-	}
+		wr = wr->next;
+	} while (unlikely(wr));
 	if (likely(sq->batch.count))
 		mthca_ring_sq_db(qp, sq->head, memfree);
 	spin_unlock_irqrestore(&sq->lock, flags);

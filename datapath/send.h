@@ -50,7 +50,10 @@ static __always_inline void mthca_link_send(struct mthca_wq *sq, const struct mt
 	/* Tavor mode marks the WQEs that have a doorbell. Mem-free wants the bit in all. */
 	if (memfree || !sq->batch.count)
 		nds |= MTHCA_LINK_DOORBELL;
-	mthca_batch_add(&sq->batch, link->nda, link->nds);
+	if (!sq->batch.count++) {
+		sq->batch.nda = link->nda;
+		sq->batch.nds = link->nds;
+	}
 
 	last->nda = cpu_to_be32(link->nda);
 	/* The size makes the link valid, so it must follow the WQE and the address. */
@@ -63,7 +66,7 @@ static __always_inline void mthca_link_send(struct mthca_wq *sq, const struct mt
 static __always_inline void mthca_ring_sq_db(struct mthca_qp *qp, u32 total, bool memfree)
 {
 	struct mthca_dev *dev = to_mthca(qp->ib.device);
-	struct mthca_batch *batch = &qp->sq.batch;
+	struct mthca_send_batch *batch = &qp->sq.batch;
 	u32 count = batch->count, high = batch->nda, nds = batch->nds;
 
 	batch->count = 0;

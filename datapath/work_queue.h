@@ -10,20 +10,12 @@
 #include "mem/queue_buf.h"
 #include "verbs/wq_size.h"
 
-/* The WQEs that have been posted since the last doorbell. The next one describes the first. */
-struct mthca_batch {
+/* The sends that have been linked since the last doorbell. The next one describes the first. */
+struct mthca_send_batch {
 	u32 count;
-	u32 nda;			/* the first one's address, and a send's opcode */
+	u32 nda;			/* the first one's address and opcode */
 	u32 nds;			/* its size, and whether it is fenced */
 };
-
-static inline void mthca_batch_add(struct mthca_batch *batch, u32 nda, u32 nds)
-{
-	if (!batch->count++) {
-		batch->nda = nda;
-		batch->nds = nds;
-	}
-}
 
 /**
  * struct mthca_wq - a QP's send queue or receive queue
@@ -35,7 +27,7 @@ static inline void mthca_batch_add(struct mthca_batch *batch, u32 nda, u32 nds)
  * @head_wqe: where that is
  * @seek_index: the first index after it that lies in another page, or beyond the ring
  * @last_wqe: the one before that, whose link will describe it
- * @batch: what the next doorbell is for; empty while @lock is free
+ * @batch: the sends that the next doorbell is for; empty while @lock is free
  * @size: how many WQEs there are, and where
  * @stride: the distance from one WQE to the next
  * @qbuf: their memory
@@ -59,7 +51,7 @@ struct mthca_wq {
 	struct mthca_hw_wqe *head_wqe;
 	u32 seek_index;
 	struct mthca_hw_wqe *last_wqe;
-	struct mthca_batch batch;
+	struct mthca_send_batch batch;
 
 	struct mthca_wq_size size;
 	unsigned long stride;
@@ -189,7 +181,7 @@ __cold int mthca_set_odd_data_segs(struct mthca_hw_data_seg *segs, const struct 
 
 /* Returns how many segments it has written, or -EINVAL if an entry is longer than 2 GiB. */
 static __always_inline int mthca_set_data_segs(struct mthca_hw_data_seg *segs,
-					       const struct ib_sge *sges, int count)
+					       const struct ib_sge *sges, u32 count)
 {
 	/* Most requests have one entry. GAIN_ONE_ENTRY */
 	if (likely(count == 1) && mthca_length_is_ordinary(sges->length)) {
@@ -197,7 +189,7 @@ static __always_inline int mthca_set_data_segs(struct mthca_hw_data_seg *segs,
 		return 1;
 	}
 
-	for (long i = count - 1; i >= 0; i--) {
+	for (long i = (long)count - 1; i >= 0; i--) {
 		if (!mthca_length_is_ordinary(sges[i].length))
 			return mthca_set_odd_data_segs(segs, sges, count);
 		mthca_set_data_seg(&segs[i], &sges[i]);

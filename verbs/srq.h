@@ -30,7 +30,6 @@ union mthca_srq_entry {
  * @last_free: the end of the free list. It is never posted, since its link must
  *	name the WQE that is freed next.
  * @last_posted: in Tavor mode, the WQE whose link must announce the next one
- * @batch: in Tavor mode, what the next doorbell is for
  * @posted: on a mem-free card, counts the requests
  *
  * Several QPs take WQEs from an SRQ, so those complete in any order. Hence the
@@ -50,7 +49,6 @@ struct mthca_srq {
 	struct mthca_hw_wqe *first_free;
 	struct mthca_hw_wqe *last_free;
 	struct mthca_hw_wqe *last_posted;
-	struct mthca_batch batch;
 	u32 posted;
 };
 
