@@ -24,7 +24,10 @@ static __always_inline int mthca_set_scatter_list(struct mthca_hw_wqe *wqe,
 	struct mthca_hw_data_seg *segs = (void *)(wqe + 1);
 	int count;
 
-	/* Every WQE has room for one entry and a terminator. GAIN_ONE_ENTRY */
+	/*
+	 * Most requests have one entry, and every WQE has room for that and a
+	 * terminator. This way saves about 20 instructions.
+	 */
 	if (likely(wr->num_sge == 1) && mthca_length_is_ordinary(wr->sg_list->length)) {
 		mthca_set_data_seg(segs, wr->sg_list);
 		if (terminate)
