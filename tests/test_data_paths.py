@@ -12,6 +12,8 @@ from lab.kernel import find_kernel
 
 PATHS = [f"mthca_{family}_{path}" for family in ("tavor", "memfree")
          for path in ("post_send", "post_recv", "post_srq", "poll_cq", "arm_cq", "msix")]
+# Calls of static functions in another section do not show their names.
+PATHS += ["mthca_set_other_segs", "mthca_set_inline_seg"]
 
 # These serve failures, resizing and asynchronous events.
 RARE = {"mthca_poll_error", "mthca_report_stray_cqe", "mthca_sw_flush_poll",
@@ -29,6 +31,8 @@ def functions():
     """Each function's disassembly, with the parts that the compiler has split off."""
     listing = subprocess.check_output(
         ["objdump", "-dr", "--no-show-raw-insn", build_module(find_kernel("debian"))], text=True)
+    # Where the linker will fill in the target, objdump names whatever follows the call.
+    listing = re.sub(r" <[^>]*>(?=\n\s+\w+: R_X86_64)", "", listing)
     code = {}
     for name, body in re.findall(r"^\w+ <(\w+)[\w.]*>:\n((?:.+\n)+)", listing, re.MULTILINE):
         code[name] = code.get(name, "") + body

@@ -233,7 +233,7 @@ def test_a_device_that_has_been_in_another_namespace_is_whole(cluster):
         smp_set(node, "0", "portinfo Lid=9 SMLid=10")
         with counting(node) as grown:
             node.run("""
-                sent() { lab-ctl counters | grep '^messages.mlx '; }
+                sent() { lab-ctl counters | grep '^packets.trap '; }
                 before=$(sent)
                 modprobe ib_srpt
                 forwarded() { [ "$(sent)" != "$before" ]; }
@@ -246,7 +246,7 @@ def test_a_device_that_has_been_in_another_namespace_is_whole(cluster):
 def test_a_trap_with_a_directed_route_goes_nowhere(cluster):
     for node in cluster.nodes:
         smp_set(node, "0", "portinfo Lid=9 SMLid=10")
-    assert play_counting(cluster, "messages.mlx", "directed_trap") == [({}, 0)] * 2
+    assert play_counting(cluster, "packets.trap", "directed_trap") == [({}, 0)] * 2
     for node in cluster.nodes:
         smp_set(node, "0", "portinfo Lid=0 SMLid=0")
 

@@ -19,7 +19,7 @@ static const struct {
 	COUNTER(interrupt.msix), COUNTER(interrupt.swallowed),
 	NAMED("packets", packets.total), COUNTER(packets.received), COUNTER(packets.lost),
 	COUNTER(packets.dropped), COUNTER(packets.solicited), COUNTER(packets.grh),
-	COUNTER(packets.multicast), COUNTER(packets.loopback),
+	COUNTER(packets.multicast), COUNTER(packets.loopback), COUNTER(packets.trap),
 	COUNTER(messages.rc), COUNTER(messages.uc), COUNTER(messages.ud), COUNTER(messages.mlx),
 	COUNTER(bytes.rc), COUNTER(bytes.uc), COUNTER(bytes.ud), COUNTER(bytes.mlx),
 	COUNTER(wqe.send), COUNTER(wqe.write), COUNTER(wqe.read), COUNTER(wqe.atomic),

@@ -28,7 +28,7 @@ struct counters {
 		u64 by_vector[MAX_VECTORS];
 	} interrupt;
 	struct {
-		u64 total, received, lost, dropped, solicited, grh, multicast, loopback;
+		u64 total, received, lost, dropped, solicited, grh, multicast, loopback, trap;
 	} packets;
 	struct by_service messages, bytes;
 	struct {

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 /* Sends on QP0 and QP1, where software builds the whole packet (reference 08, section 7). */
+#include <infiniband/mad.h>
+
 #include "card.h"
 
 #define NEXT_IS_BTH	2
@@ -101,6 +103,9 @@ enum syndrome mlx_send(struct qp *qp, const struct wqe *wqe, const struct reques
 		packet->vl = MANAGEMENT_VL;
 		smp_check_outgoing(port, packet);
 	}
+	if (packet->length == MAD_BYTES &&
+	    mad_get_field(packet->payload, 0, IB_MAD_METHOD_F) == IB_MAD_METHOD_TRAP)
+		qp->card->count.packets.trap++;
 	wire_send(port, packet);
 	return SYNDROME_NONE;
 }
