@@ -347,7 +347,11 @@ static void complete_once_linked(void)
 		return;
 	fake->at_barrier = NULL;
 	complete_send(eager.qp, 0);
+
+	/* This poll stands for another CPU's, which would not hold the send queue's lock. */
+	lockdep_off();
 	strscpy(eager.polled, drain(eager.qp->cq), sizeof(eager.polled));
+	lockdep_on();
 }
 
 static void a_send_may_complete_as_soon_as_it_is_linked(struct kunit *test)
