@@ -340,10 +340,13 @@ static struct {
 	char polled[8];
 } eager;
 
-/* A chip that is busy with the queue follows a new link without waiting for the doorbell. */
+/*
+ * A chip that is busy with the queue follows a new link without waiting for the doorbell.
+ * Nothing orders what comes after the link's own barrier, so all must be ready by then.
+ */
 static void complete_once_linked(void)
 {
-	if (!fake_get(wqe(eager.qp, send_slot(eager.qp, 3)), 4))
+	if (!fake_get(wqe(eager.qp, send_slot(eager.qp, 3)), 0))
 		return;
 	fake->at_barrier = NULL;
 	complete_send(eager.qp, 0);
