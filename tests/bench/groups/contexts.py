@@ -15,11 +15,13 @@ GUEST = COUNTING.but(icount=False)
 TARGETS = {"Unbind, microseconds each": 1.2, "Recovery, microseconds each": 1.2,
            "Bytes each": 1.2}
 UNBIND = "echo ${card##*/} >/sys/bus/pci/drivers/ib_mthca/unbind"
+# The device may come back with another name, if the other card's is free.
 RECOVER = """
-    counter=($card/infiniband/*/ports/1/hw_counters/recoveries)
-    recoveries=$(<$counter)
+    recoveries() { cat "$card"/infiniband/*/ports/1/hw_counters/recoveries; }
+    before=$(recoveries)
+    recovered() { [ "$(recoveries 2>/dev/null)" = $((before + 1)) ]; }
     devlink health test pci/${card##*/} reporter fw_fatal
-    lab_wait lab_holds $counter $((recoveries + 1))"""
+    lab_wait recovered"""
 
 
 def held_through(node: Node, slot: int, contexts: int, action: str) -> tuple[float, float]:
