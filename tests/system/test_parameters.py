@@ -84,7 +84,8 @@ def test_sizes_set_the_limits(cluster):
         assert 2048 < int(shown["max_qp"]) < 4096
         assert 512 < int(shown["max_cq"]) < 1024
         assert 4096 < int(shown["max_mr"]) < 8192
-        assert (shown["max_qp_rd_atom"], shown["max_mcast_grp"]) == ("16", "112")
+        assert shown["max_qp_rd_atom"] == "16"
+        assert shown["max_mcast_grp"] == ("128" if cluster.config.driver == "stock" else "112")
 
 
 @tuned

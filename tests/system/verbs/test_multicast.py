@@ -143,7 +143,8 @@ def test_groups_run_out_with_an_error_and_all_go_with_their_process(near):
             near.puppet.run(*(request("attach_mcast", qp=qp, gid=group.gid, lid=group.lid)
                               for group in map(Group.numbered, range(first, first + 50))))
             joined += 50
-    # A group whose bucket is taken needs one of the spare entries, which run out first.
-    assert 0.8 * near.device.max_mcast_grp < joined < near.device.max_mcast_grp
+    # A group whose bucket is taken needs a spare entry. Those are half of the table, less the
+    # kernel's reserve, and they run out first. How many buckets are used depends on the hash.
+    assert 4096 - 128 - 50 < joined < near.device.max_mcast_grp
     near.puppet.end_session()
     assert near.node.counts("objects")["group"] < 10
