@@ -373,6 +373,19 @@ int mthca_cmd_resize_cq(struct mthca_dev *dev, u32 cqn, u32 cqe_cnt, u32 lkey, u
 }
 
 /**
+ * mthca_cmd_query_cq() - read a CQ's context
+ * @dev: the device
+ * @cqn: the CQ's number
+ * @reply: gets the answer
+ *
+ * Return: 0 or a negative error.
+ */
+int mthca_cmd_query_cq(struct mthca_dev *dev, u32 cqn, struct mthca_hw_cq_context *reply)
+{
+	return mthca_cmd_exec(dev, MTHCA_CMD(QUERY_CQ, .in_mod = cqn, MTHCA_OUT(reply)));
+}
+
+/**
  * mthca_cmd_hw2sw_cq() - take a CQ back
  * @dev: the device
  * @cqn: the CQ's number

@@ -168,7 +168,8 @@ int mthca_cq_create_on_eq(struct mthca_dev *dev, struct mthca_cq *cq, struct mth
 void mthca_cq_destroy_on_eq(struct mthca_dev *dev, struct mthca_cq *cq)
 {
 	/* Handlers go first, since one may arm the CQ, which the chip must then still know. */
-	mthca_registry_set(&dev->res->cqs, cq->cqn, NULL);
+	scoped_guard(mutex, &dev->eq_table->repair_lock)
+		mthca_registry_set(&dev->res->cqs, cq->cqn, NULL);
 	mthca_eq_sync_handlers(dev);
 
 	mthca_cmd_hw2sw_cq(dev, cq->cqn);

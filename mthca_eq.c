@@ -315,6 +315,7 @@ int mthca_eq_table_init(struct mthca_dev *dev)
 	if (!dev->eq_table)
 		return -ENOMEM;
 	mutex_init(&dev->eq_table->lock);
+	mutex_init(&dev->eq_table->repair_lock);
 	return 0;
 }
 

@@ -9,23 +9,83 @@
  */
 
 #include "base/fatal.h"
+#include "cmd.h"
 #include "cq.h"
 #include "event/handlers.h"
 #include "event/irq.h"
 #include "event/overflow.h"
 #include "verbs/port.h"
 
-/* An event too many is harmless, while a consumer that misses one waits for ever. */
-static void mthca_wake_cqs(struct mthca_eq *eq)
+/* Returns 1 if the chip has raised an event for @cq's last arm, 0 if not, or an error. */
+static int mthca_cq_has_fired(struct mthca_dev *dev, const struct mthca_cq *cq)
+{
+	struct mthca_hw_cq_context cqc;
+	int err = mthca_cmd_query_cq(dev, cq->cqn, &cqc);
+
+	return err ?: be32_get_bits(cqc.flags, MTHCA_CQC_STATE) == MTHCA_CQC_FIRED;
+}
+
+/* For an EQ that is new, and that handlers are leaving alone */
+static bool mthca_eq_holds_event_of(const struct mthca_eq *eq, const struct mthca_cq *cq)
+{
+	for (u32 i = 0; i <= eq->mask; i++) {
+		const struct mthca_hw_eqe *eqe;
+
+		eqe = mthca_queue_buf_at(&eq->qbuf, i * MTHCA_ENTRY_SIZE);
+		if (READ_ONCE(eqe->owner) & MTHCA_ENTRY_CHIP_OWNED)
+			break;
+		/* The rest of the entry must be read after its owner bit. */
+		dma_rmb();
+		if (eqe->type == MTHCA_EVENT_COMPLETION &&
+		    be32_get_bits(eqe->object, MTHCA_NUMBER) == cq->cqn)
+			return true;
+	}
+	return false;
+}
+
+/*
+ * Returns 1 if an event must be made up for @cq, 0 if not, or an error.
+ *
+ * In Tavor mode an event too many is harmless. On a mem-free card each arm carries
+ * the number of events so far, and one too many may silence the CQ for good. So
+ * there we ask the chip, and leave out the CQs of processes, whose arms we cannot see.
+ */
+static int mthca_cq_needs_event(struct mthca_dev *dev, const struct mthca_cq *cq)
+{
+	int fired;
+
+	if (!dev->memfree)
+		return cq->user_key || READ_ONCE(cq->armed);
+	if (cq->user_key || !READ_ONCE(cq->armed))
+		return 0;
+
+	fired = mthca_cq_has_fired(dev, cq);
+	if (fired > 0) {
+		/* That may be about the arm before, if the last has not rung its doorbell yet. */
+		synchronize_rcu();
+		fired = mthca_cq_has_fired(dev, cq);
+	}
+	return fired > 0 ? !mthca_eq_holds_event_of(cq->eq, cq) : fired;
+}
+
+static int mthca_wake_cqs(struct mthca_eq *eq)
 {
 	struct mthca_dev *dev = eq->dev;
 	struct mthca_cq *cq;
 
-	/* With this lock, mthca_eq_sync_handlers() waits for us as for an interrupt. */
-	guard(mutex)(&dev->eq_table->lock);
-	for (u32 index = 0; (cq = mthca_registry_next(&dev->res->cqs, &index)); )
-		if (cq->eq == eq && (cq->user_key || READ_ONCE(cq->armed)))
+	guard(mutex)(&dev->eq_table->repair_lock);
+	for (u32 index = 0; (cq = mthca_registry_next(&dev->res->cqs, &index)); ) {
+		int needed = cq->eq == eq ? mthca_cq_needs_event(dev, cq) : 0;
+
+		if (needed < 0)
+			return needed;
+		if (!needed)
+			continue;
+		/* With this lock, mthca_eq_sync_handlers() waits for us as for an interrupt. */
+		scoped_guard(mutex, &dev->eq_table->lock)
 			mthca_fake_completion_event(eq, cq->cqn);
+	}
+	return 0;
 }
 
 /* The lost events of QPs are not made up, since their completions tell the same. */
@@ -49,11 +109,10 @@ static void mthca_eq_repair(struct mthca_eq *eq)
 	WRITE_ONCE(eq->stopped, true);
 	mthca_eq_sync_handlers(dev);
 	WRITE_ONCE(eq->overflowed, false);
-	if (mthca_eq_reinstall(eq)) {
+	if (mthca_eq_reinstall(eq) || mthca_wake_cqs(eq)) {
 		mthca_fail(dev, "Event queue %u has overflowed for good", eq->eqn);
 		return;
 	}
-	mthca_wake_cqs(eq);
 
 	/* Pairs with mthca_eq_stopped(). */
 	smp_store_release(&eq->stopped, false);

@@ -59,6 +59,7 @@ void mthca_cmd_hw2sw_eq(struct mthca_dev *dev, u32 eqn);
 int mthca_cmd_map_eq(struct mthca_dev *dev, u32 eqn, u64 types, bool map);
 int mthca_cmd_sw2hw_cq(struct mthca_dev *dev, u32 cqn, const struct mthca_hw_cq_context *cqc);
 int mthca_cmd_resize_cq(struct mthca_dev *dev, u32 cqn, u32 cqe_cnt, u32 lkey, u32 start);
+int mthca_cmd_query_cq(struct mthca_dev *dev, u32 cqn, struct mthca_hw_cq_context *reply);
 void mthca_cmd_hw2sw_cq(struct mthca_dev *dev, u32 cqn);
 int mthca_cmd_sw2hw_srq(struct mthca_dev *dev, u32 srqn, const union mthca_hw_srq_context *srqc);
 int mthca_cmd_arm_srq(struct mthca_dev *dev, u32 srqn, u32 limit);

@@ -56,6 +56,8 @@ struct mthca_eq {
  * @lock: guards @connected, @count and @has_consumers. Whoever delivers events
  *	outside an interrupt holds it, so that mthca_eq_sync_handlers() waits for
  *	that too.
+ * @repair_lock: keeps CQs from being destroyed while event/overflow.c asks the
+ *	chip about them
  * @eqs: the EQs
  * @capacity: the length of @eqs, which is the number of MSI-X vectors or 3
  * @count: how many EQs are in use
@@ -65,6 +67,7 @@ struct mthca_eq {
  */
 struct mthca_eq_table {
 	struct mutex lock; /* see above */
+	struct mutex repair_lock; /* see above */
 	struct mthca_eq *eqs;
 	unsigned int capacity;
 	unsigned int count;

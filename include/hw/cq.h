@@ -23,6 +23,8 @@ struct mthca_hw_cq_context {
 
 static_assert(sizeof(struct mthca_hw_cq_context) == 0x40);
 
+#define MTHCA_CQC_STATE			GENMASK(11, 8)
+#define MTHCA_CQC_FIRED			0xa
 #define MTHCA_CQC_TRANSLATE		BIT(18)
 #define MTHCA_CQC_LOG_SIZE		GENMASK(28, 24)
 

@@ -312,26 +312,56 @@ static void a_cq_leaves_a_full_vector_for_the_first(struct kunit *test)
 	KUNIT_EXPECT_PTR_EQ(test, mthca_eq_get(the_dev(), 1), further);
 }
 
-/* Its events are lost, so every armed CQ is woken. */
-static void an_eq_that_overflows_is_installed_anew(struct kunit *test)
+static void overflow(void)
 {
-	struct test_cq *armed, *idle;
-
-	fixture_start(test);
-	armed = make_cq(test, 3);
-	idle = make_cq(test, 3);
-	ib_req_notify_cq(armed->ib, IB_CQ_NEXT_COMP);
 	fixture_forget();
 	fake_add_event(COMPLETION_EQ, 0x0f, 0, 0);
 	fake_fire(COMPLETION_EQ);
 	flush_workqueue(fake->card.work_queue);
+}
+
+static void an_eq_that_overflows_is_installed_anew(struct kunit *test)
+{
+	struct test_cq *lost, *waiting, *idle;
+
+	fixture_start(test);
+	lost = make_cq(test, 3);
+	waiting = make_cq(test, 3);
+	idle = make_cq(test, 3);
+	ib_req_notify_cq(lost->ib, IB_CQ_NEXT_COMP);
+	ib_req_notify_cq(waiting->ib, IB_CQ_NEXT_COMP);
+	fake->replies.fired_cqn = lost->cqn;
+	overflow();
 
 	KUNIT_EXPECT_EQ(test, command(test, CMD_SW2HW_EQ)->in_mod, COMPLETION_EQ);
-	KUNIT_EXPECT_EQ(test, armed->events, 1);
+	KUNIT_EXPECT_EQ(test, lost->events, 1);
+	/* Only a chip in Tavor mode does not mind an event too many. */
+	KUNIT_EXPECT_EQ(test, waiting->events, !the_dev()->memfree);
 	KUNIT_EXPECT_EQ(test, idle->events, 0);
 	notify(idle);
 	KUNIT_EXPECT_EQ(test, idle->events, 1);
 	KUNIT_EXPECT_EQ(test, counter(MTHCA_COUNT_FAILURES), 0);
+}
+
+static void fire_when_asked(const struct fake_command *command)
+{
+	if (command->opcode != CMD_QUERY_CQ)
+		return;
+	fake->replies.during = NULL;
+	fake_add_event(COMPLETION_EQ, 0x00, command->in_mod, 0);
+}
+
+static void an_event_that_comes_during_a_repair_is_not_made_up_too(struct kunit *test)
+{
+	struct test_cq *cq;
+
+	fixture_start(test);
+	cq = make_cq(test, 3);
+	ib_req_notify_cq(cq->ib, IB_CQ_NEXT_COMP);
+	fake->replies.fired_cqn = cq->cqn;
+	fake->replies.during = fire_when_asked;
+	overflow();
+	KUNIT_EXPECT_EQ(test, cq->events, 1);
 }
 
 static void each_eq_has_its_own_vector_up_to_the_last(struct kunit *test)
@@ -360,6 +390,7 @@ static struct kunit_case event_cases[] = {
 	ON_SINAI(eqs_have_room_for_an_event_of_every_object),
 	ON_SINAI(a_cq_leaves_a_full_vector_for_the_first),
 	ON_FAMILIES(an_eq_that_overflows_is_installed_anew),
+	ON_FAMILIES(an_event_that_comes_during_a_repair_is_not_made_up_too),
 	ON_SINAI(each_eq_has_its_own_vector_up_to_the_last),
 	{}
 };

@@ -28,7 +28,7 @@ enum {
 	CMD_QUERY_DDR = 0x05, CMD_QUERY_ADAPTER = 0x06, CMD_INIT_HCA = 0x07,
 	CMD_INIT_IB = 0x09, CMD_CLOSE_IB = 0x0a, CMD_SW2HW_MPT = 0x0d,
 	CMD_HW2SW_MPT = 0x0f, CMD_WRITE_MTT = 0x11, CMD_MAP_EQ = 0x12,
-	CMD_SW2HW_EQ = 0x13, CMD_SW2HW_CQ = 0x16, CMD_RST2INIT = 0x19,
+	CMD_SW2HW_EQ = 0x13, CMD_SW2HW_CQ = 0x16, CMD_QUERY_CQ = 0x18, CMD_RST2INIT = 0x19,
 	CMD_INIT2RTR = 0x1a, CMD_RTR2RTS = 0x1b, CMD_RTS2RTS = 0x1c,
 	CMD_2ERR = 0x1e, CMD_RTS2SQD = 0x1f, CMD_2RST = 0x21,
 	CMD_QUERY_QP = 0x22, CMD_MAD_IFC = 0x24, CMD_RESIZE_CQ = 0x2c,
@@ -78,6 +78,7 @@ struct fake_eq {
 struct fake_replies {
 	__be32 firmware[0x40], ddr[0x40], limits[0x40], adapter[0x40];
 	__be32 qp[0x80];
+	u32 fired_cqn;			/* all other CQs are armed */
 	u8 link_width, link_speed;
 	u64 result;
 	u16 refused;			/* this opcode gets @status */

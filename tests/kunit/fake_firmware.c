@@ -226,6 +226,9 @@ static void give_output(const struct fake_command *command, u8 *out)
 	case CMD_QUERY_ADAPTER:
 		memcpy(out, replies->adapter, sizeof(replies->adapter));
 		break;
+	case CMD_QUERY_CQ:
+		fake_put((__be32 *)out, 0, command->in_mod == replies->fired_cqn ? 0xa00 : 0x900);
+		break;
 	case CMD_QUERY_QP:
 		memcpy(out, replies->qp, sizeof(replies->qp));
 		break;

@@ -198,6 +198,11 @@ def test_an_overflowing_event_queue_is_repaired_without_a_reset(cluster, queue):
     run(cluster, "unbind; bind")
 
 
+def test_an_armed_cq_gets_its_events_after_an_overflow(cluster):
+    play(cluster, "armed_through_an_overflow")
+    run(cluster, "unbind; bind")
+
+
 @pytest.mark.lab(full=[QUIET])
 def test_an_overflow_of_the_commands_event_queue_costs_a_reset(cluster):
     run(cluster, """

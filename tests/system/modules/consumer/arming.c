@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 /* Completion events: a consumer that sleeps between them must never be left with work. */
 
+#include <linux/delay.h>
+
 #include "verbs.h"
 
 #define STREAM_DEPTH	64
@@ -207,6 +209,27 @@ static void arm_over_announced_entries(struct run *run)
 	must(run, ib_req_notify_cq(cq->ib, IB_CQ_NEXT_COMP | IB_CQ_REPORT_MISSED_EVENTS));
 }
 
+/* An event that the chip never raised would put a mem-free CQ's sequence number out of step. */
+static void armed_through_an_overflow(struct run *run)
+{
+	struct qp *qp = make_loop(run);
+	struct cq *cq = qp->send_cq;
+
+	must(run, ib_req_notify_cq(cq->ib, IB_CQ_NEXT_COMP));
+	ask_model(run, "fault overflow eq 1");
+	msleep(MSEC_PER_SEC);
+
+	for (int round = 0; round < 3; round++) {
+		int events = atomic_read(&cq->events);
+
+		step(run, "round %d", round);
+		must(run, ib_req_notify_cq(cq->ib, IB_CQ_NEXT_COMP));
+		post_sends(run, qp, IB_WR_RDMA_WRITE, round, 1);
+		await(run, atomic_read(&cq->events) != events, "event");
+		expect(run, cq, qp, round, IB_WC_SUCCESS);
+	}
+}
+
 static void poll_empty_cq(struct run *run)
 {
 	struct qp *qp = make_loop(run, .depth = 2);
@@ -226,6 +249,7 @@ const struct scenario arming_scenarios[] = {
 	SCENARIO(arm_then_poll),
 	SCENARIO(arm_over_new_entries),
 	SCENARIO(arm_over_announced_entries),
+	SCENARIO(armed_through_an_overflow),
 	SCENARIO(poll_empty_cq),
 	{}
 };
