@@ -3,6 +3,7 @@
 
 import argparse
 import hashlib
+import itertools
 import os
 import re
 import subprocess
@@ -132,16 +133,23 @@ def checkpatch() -> str:
     passed = BUILD / "checkpatch"
     passed.mkdir(parents=True, exist_ok=True)
 
-    def check(path: Path) -> str:
+    def stamp(path: Path) -> Path:
         digest = hashlib.sha256(settings + bytes(path) + (CHECKOUT / path).read_bytes())
-        stamp = passed / digest.hexdigest()
-        findings = "" if stamp.exists() else _findings([*command, path])
+        return passed / digest.hexdigest()
+
+    stamps = {path: stamp(path) for path in _files(".c", ".h")}
+    changed = [path for path in stamps if not stamps[path].exists()]
+
+    def check(paths: tuple[Path, ...]) -> str:
+        findings = _findings([*command, *paths])
         if not findings:
-            stamp.touch()
+            for path in paths:
+                stamps[path].touch()
         return findings
 
+    # Starting checkpatch costs as much as checking a file.
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-        return "".join(pool.map(check, _files(".c", ".h")))
+        return "".join(pool.map(check, itertools.batched(changed, 10)))
 
 
 def shellcheck() -> str:
