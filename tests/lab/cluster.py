@@ -88,24 +88,25 @@ class Cluster:
 
     def _prepare(self, config: Config) -> None:
         states = self._states()
-        loads = []
+        changes = []
         for node, driver, state in zip(self.nodes, config.drivers, states):
             params = "" if driver == "none" else " ".join(config.params.split())
             if (state.chosen, state.loaded, state.params) != (driver, driver, params):
-                loads.append(node.start_loading(driver, params))
-        wait_all(loads)
+                changes.append((node, driver, params))
+        subnet_wanted = config.subnet and config.cabling and "none" not in config.drivers
 
-        if config.subnet and config.cabling and "none" not in config.drivers:
-            if loads or any(state.subnet != "up" for state in states):
-                self.start_subnet()
-        elif any(state.subnet != "down" for state in states):
+        if (changes or not subnet_wanted) and any(state.subnet != "down" for state in states):
             self.stop_subnet()
+        wait_all([node.start_loading(driver, params) for node, driver, params in changes])
+        if subnet_wanted and (changes or any(state.subnet != "up" for state in states)):
+            self.start_subnet()
 
     def start_subnet(self) -> None:
         """Start OpenSM, and wait until every cable carries IP."""
         self.run("lab-subnet up")
 
     def stop_subnet(self) -> None:
+        self.run("lab-subnet leave")
         self.run("lab-subnet down")
 
     def check(self, *, allow_rules: Collection[str] = (), allow_log: Collection[str] = ()) -> None:
