@@ -8,8 +8,9 @@
  * read, the consumer index, to notice an overrun. A ring is never quite full, so
  * it holds one completion fewer than it has entries.
  *
- * This file creates, resizes and destroys CQs. datapath/ polls and arms those of
- * the kernel. A process brings the memory of its CQs along, and polls it itself.
+ * This file creates, resizes, replays and destroys CQs. datapath/ polls and arms
+ * those of the kernel. A process brings the memory of its CQs along, and polls it
+ * itself.
  */
 
 #include <rdma/mthca-abi.h>
@@ -17,6 +18,8 @@
 #include "base/fatal.h"
 #include "cmd.h"
 #include "datapath/cq_ring.h"
+#include "datapath/resume.h"
+#include "datapath/sw_flush.h"
 #include "eq.h"
 #include "verbs/queue_key.h"
 
@@ -48,6 +51,9 @@ static int mthca_cq_init_user(struct mthca_dev *dev, struct mthca_cq *cq, struct
 	err = mthca_udata_put_number(udata, cq->cqn);
 	if (err)
 		return err;
+
+	cq->context = context;
+	cq->pdn = request.pdn;
 	return mthca_queue_key_get(context, request.lkey, request.pdn,
 				   (cq->buf.mask + 1) * MTHCA_ENTRY_SIZE, true, &cq->user_key);
 }
@@ -66,6 +72,7 @@ static int mthca_cq_init_kernel(struct mthca_dev *dev, struct mthca_cq *cq)
 	if (err)
 		return err;
 
+	cq->pdn = cq->buf.qbuf.pdn;
 	cq->last_qpn = MTHCA_NO_QPN;
 	mthca_cq_update_next_cqe(cq);
 	return 0;
@@ -94,7 +101,9 @@ static int mthca_cq_alloc(struct mthca_dev *dev, struct mthca_cq *cq, u32 cqe_cn
 	cq->ib.cqe = cqe_cnt - 1;
 	spin_lock_init(&cq->lock);
 	mutex_init(&cq->resize_lock);
+	INIT_LIST_HEAD(&cq->backlog);
 	INIT_LIST_HEAD(&cq->wqs);
+	INIT_WORK(&cq->sw_event, mthca_sw_flush_event);
 
 	err = udata ? mthca_cq_init_user(dev, cq, udata) : mthca_cq_init_kernel(dev, cq);
 	if (err)
@@ -111,7 +120,7 @@ static int mthca_cq_sw2hw(struct mthca_dev *dev, struct mthca_cq *cq)
 		.size_uar = cpu_to_be32(log_size | (user ? user->context->uar : dev->uar->index)),
 		.error_eqn = cpu_to_be32(dev->eq_table->eqs[MTHCA_EQ_ASYNC].eqn),
 		.completion_eqn = cpu_to_be32(cq->eq->eqn),
-		.pdn = cpu_to_be32(user ? user->pdn : cq->buf.qbuf.pdn),
+		.pdn = cpu_to_be32(cq->pdn),
 		.lkey = cpu_to_be32(user ? user->key : cq->buf.qbuf.lkey),
 		.cqn = cpu_to_be32(cq->cqn),
 		.ci_db_rec = cpu_to_be32(cq->ci_db_rec.index),
@@ -128,9 +137,41 @@ static int mthca_cq_install(struct mthca_dev *dev, struct mthca_cq *cq)
 	if (err)
 		return err;
 	err = mthca_cq_sw2hw(dev, cq);
-	if (err)
+	if (err) {
 		mthca_queue_buf_uninstall(dev, &cq->buf.qbuf);
-	return err;
+		return err;
+	}
+	/* Pairs with mthca_arm_after_reset(), which takes no lock. */
+	smp_store_release(&cq->epoch, dev->epoch);
+	return 0;
+}
+
+static int mthca_cq_publish(struct mthca_dev *dev, struct mthca_cq *cq)
+{
+	int err;
+
+	guard(mthca_no_replay)(dev);
+	err = mthca_context_check(cq->context) ?: mthca_cq_install(dev, cq);
+	if (err)
+		return err;
+	cq->plain_epoch = cq->epoch;
+	mthca_registry_set(&dev->res->cqs, cq->cqn, cq);
+	return 0;
+}
+
+static void mthca_cq_withdraw(struct mthca_dev *dev, struct mthca_cq *cq)
+{
+	guard(mthca_no_replay)(dev);
+	/* Handlers go first, since one may arm the CQ, which the chip must then still know. */
+	scoped_guard(mutex, &dev->eq_table->repair_lock)
+		mthca_registry_set(&dev->res->cqs, cq->cqn, NULL);
+	mthca_eq_sync_handlers(dev);
+	cancel_work_sync(&cq->sw_event);
+
+	if (mthca_epoch_dead(dev, cq->epoch))
+		return;
+	mthca_cmd_hw2sw_cq(dev, cq->cqn);
+	mthca_queue_buf_uninstall(dev, &cq->buf.qbuf);
 }
 
 /**
@@ -151,13 +192,10 @@ int mthca_cq_create_on_eq(struct mthca_dev *dev, struct mthca_cq *cq, struct mth
 	if (err)
 		return err;
 	cq->eq = eq;
-	err = mthca_cq_install(dev, cq);
-	if (err) {
+	err = mthca_cq_publish(dev, cq);
+	if (err)
 		mthca_cq_free(dev, cq);
-		return err;
-	}
-	mthca_registry_set(&dev->res->cqs, cq->cqn, cq);
-	return 0;
+	return err;
 }
 
 /**
@@ -167,14 +205,34 @@ int mthca_cq_create_on_eq(struct mthca_dev *dev, struct mthca_cq *cq, struct mth
  */
 void mthca_cq_destroy_on_eq(struct mthca_dev *dev, struct mthca_cq *cq)
 {
-	/* Handlers go first, since one may arm the CQ, which the chip must then still know. */
-	scoped_guard(mutex, &dev->eq_table->repair_lock)
-		mthca_registry_set(&dev->res->cqs, cq->cqn, NULL);
-	mthca_eq_sync_handlers(dev);
-
-	mthca_cmd_hw2sw_cq(dev, cq->cqn);
-	mthca_queue_buf_uninstall(dev, &cq->buf.qbuf);
+	mthca_cq_withdraw(dev, cq);
 	mthca_cq_free(dev, cq);
+}
+
+/**
+ * mthca_cqs_replay() - install the kernel's CQs again, and arm those that were
+ *	armed
+ * @dev: the device
+ *
+ * Return: 0 or a negative error.
+ */
+int mthca_cqs_replay(struct mthca_dev *dev)
+{
+	struct mthca_cq *cq;
+
+	for (u32 index = 0; (cq = mthca_registry_next(&dev->res->cqs, &index)); ) {
+		int err = cq->context ? 0 : mthca_cq_empty_ring(cq) ?: mthca_cq_install(dev, cq);
+
+		if (err)
+			return err;
+	}
+
+	/* After this, an arm has either reached the chip or left its mark for us. */
+	synchronize_rcu_expedited();
+	for (u32 index = 0; (cq = mthca_registry_next(&dev->res->cqs, &index)); )
+		if (READ_ONCE(cq->armed))
+			ib_req_notify_cq(&cq->ib, IB_CQ_NEXT_COMP);
+	return 0;
 }
 
 /**
@@ -222,7 +280,23 @@ int mthca_destroy_cq(struct ib_cq *ibcq, struct ib_udata *udata)
 	return 0;
 }
 
-/* libmthca copies the waiting entries itself. */
+/* libmthca copies the waiting entries itself. The key that is not used is left in @other. */
+static int mthca_user_cq_move(struct mthca_dev *dev, struct mthca_cq *cq, u32 cqe_cnt,
+			      struct mthca_queue_key **other)
+{
+	int err;
+
+	guard(mthca_no_replay)(dev);
+	guard(mutex)(&cq->resize_lock);
+	err = mthca_context_check(cq->context) ?:
+	      mthca_cmd_resize_cq(dev, cq->cqn, cqe_cnt, (*other)->key, 0);
+	if (err)
+		return err;
+	swap(cq->user_key, *other);
+	cq->ib.cqe = cqe_cnt - 1;
+	return 0;
+}
+
 static int mthca_resize_user_cq(struct mthca_dev *dev, struct mthca_cq *cq, u32 cqe_cnt,
 				struct ib_udata *udata)
 {
@@ -233,14 +307,12 @@ static int mthca_resize_user_cq(struct mthca_dev *dev, struct mthca_cq *cq, u32 
 	err = mthca_udata_get(dev, udata, &request, sizeof(request));
 	if (err)
 		return err;
-	err = mthca_queue_key_get(cq->user_key->context, request.lkey, cq->user_key->pdn,
-				  cqe_cnt * MTHCA_ENTRY_SIZE, true, &other);
+	err = mthca_queue_key_get(cq->context, request.lkey, cq->pdn, cqe_cnt * MTHCA_ENTRY_SIZE,
+				  true, &other);
 	if (err)
 		return err;
 
-	err = mthca_cmd_resize_cq(dev, cq->cqn, cqe_cnt, request.lkey, 0);
-	if (!err)
-		swap(cq->user_key, other);
+	err = mthca_user_cq_move(dev, cq, cqe_cnt, &other);
 	mthca_queue_key_put(other);
 	return err;
 }
@@ -251,6 +323,7 @@ static int mthca_cq_move(struct mthca_dev *dev, struct mthca_cq *cq, struct mthc
 	u32 cqe_cnt = other->mask + 1, lkey = other->qbuf.lkey;
 	int err;
 
+	guard(mutex)(&cq->resize_lock);
 	spin_lock_irq(&cq->lock);
 	cq->resize_buf = other;
 	spin_unlock_irq(&cq->lock);
@@ -258,10 +331,15 @@ static int mthca_cq_move(struct mthca_dev *dev, struct mthca_cq *cq, struct mthc
 	err = mthca_cmd_resize_cq(dev, cq->cqn, cqe_cnt, lkey, 0);
 
 	spin_lock_irq(&cq->lock);
-	/* A poll may have switched already. */
-	if (!err && cq->resize_buf)
+	/* A poll may have switched already. And a chip may have moved before it failed. */
+	if (cq->resize_buf && !err)
 		mthca_cq_switch_to_resize_buf(cq);
+	else if (cq->resize_buf)
+		mthca_cq_follow_resize(cq);
+	if (!cq->resize_buf)
+		err = 0;
 	cq->resize_buf = NULL;
+	cq->ib.cqe = cq->buf.mask;
 	spin_unlock_irq(&cq->lock);
 	return err;
 }
@@ -273,10 +351,12 @@ static int mthca_resize_kernel_cq(struct mthca_dev *dev, struct mthca_cq *cq, u3
 
 	if (err)
 		return err;
-	err = mthca_queue_buf_install(dev, &other.qbuf);
-	if (!err) {
-		err = mthca_cq_move(dev, cq, &other);
-		mthca_queue_buf_uninstall(dev, &other.qbuf);
+	scoped_guard(mthca_no_replay, dev) {
+		err = mthca_queue_buf_install(dev, &other.qbuf);
+		if (!err) {
+			err = mthca_cq_move(dev, cq, &other);
+			mthca_queue_buf_uninstall(dev, &other.qbuf);
+		}
 	}
 	mthca_queue_buf_free(dev, &other.qbuf);
 	return err;
@@ -298,19 +378,12 @@ int mthca_resize_cq(struct ib_cq *ibcq, int capacity, struct ib_udata *udata)
 	struct mthca_dev *dev = to_mthca(ibcq->device);
 	struct mthca_cq *cq = to_mthca_cq(ibcq);
 	int cqe_cnt = mthca_cqe_cnt(dev, capacity);
-	int err;
 
 	if (cqe_cnt < 0)
 		return cqe_cnt;
-
-	guard(mutex)(&cq->resize_lock);
-	if (cqe_cnt == ibcq->cqe + 1)
+	if (cqe_cnt == READ_ONCE(ibcq->cqe) + 1)
 		return 0;
 	if (udata)
-		err = mthca_resize_user_cq(dev, cq, cqe_cnt, udata);
-	else
-		err = mthca_resize_kernel_cq(dev, cq, cqe_cnt);
-	if (!err)
-		ibcq->cqe = cqe_cnt - 1;
-	return err;
+		return mthca_resize_user_cq(dev, cq, cqe_cnt, udata);
+	return mthca_resize_kernel_cq(dev, cq, cqe_cnt);
 }

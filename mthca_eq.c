@@ -118,6 +118,15 @@ static int mthca_eq_install(struct mthca_eq *eq)
 	return err;
 }
 
+static void mthca_eq_rewind(struct mthca_eq *eq)
+{
+	mthca_queue_buf_clear_entries(&eq->qbuf);
+	/* Keeps the difference of the two, for mthca_eq_completion_events(). */
+	eq->other_events -= eq->cons_index;
+	eq->cons_index = 0;
+	eq->last_seen_index = ULONG_MAX;
+}
+
 static void mthca_eq_uninstall(struct mthca_eq *eq)
 {
 	mthca_cmd_hw2sw_eq(eq->dev, eq->eqn);
@@ -159,11 +168,7 @@ int mthca_eq_reinstall(struct mthca_eq *eq)
 
 	mthca_eq_map_events(eq, false);
 	mthca_cmd_hw2sw_eq(eq->dev, eq->eqn);
-
-	mthca_queue_buf_clear_entries(&eq->qbuf);
-	/* Keeps the difference of the two, for mthca_eq_completion_events(). */
-	eq->other_events -= eq->cons_index;
-	eq->cons_index = 0;
+	mthca_eq_rewind(eq);
 
 	err = mthca_eq_sw2hw(eq);
 	if (err)
@@ -200,6 +205,41 @@ int mthca_eqs_create(struct mthca_dev *dev, bool msix, unsigned int vectors)
 	return err;
 }
 
+/* One more than are in use, if the last one's vector has not proved itself */
+static unsigned int mthca_eqs_made(const struct mthca_eq_table *table)
+{
+	unsigned int made = 0;
+
+	while (made < table->capacity && table->eqs[made].qbuf.buf.block_count)
+		made++;
+	return made;
+}
+
+/**
+ * mthca_eqs_replay() - install all EQs again, empty and armed
+ * @dev: the device
+ *
+ * Return: 0 or a negative error.
+ */
+int mthca_eqs_replay(struct mthca_dev *dev)
+{
+	struct mthca_eq_table *table = dev->eq_table;
+	int err = 0;
+
+	for (unsigned int i = 0; !err && i < mthca_eqs_made(table); i++) {
+		struct mthca_eq *eq = &table->eqs[i];
+
+		mthca_eq_rewind(eq);
+		eq->interrupted = false;
+		eq->overflowed = false;
+		eq->stopped = false;
+		err = mthca_eq_install(eq);
+	}
+	for (unsigned int i = 0; !err && i < MTHCA_BASIC_EQS; i++)
+		err = mthca_eq_map_events(&table->eqs[i], true);
+	return err;
+}
+
 /**
  * mthca_eqs_destroy() - destroy all EQs that there are, once they have no
  *	handlers
@@ -208,15 +248,16 @@ int mthca_eqs_create(struct mthca_dev *dev, bool msix, unsigned int vectors)
 void mthca_eqs_destroy(struct mthca_dev *dev)
 {
 	struct mthca_eq_table *table = dev->eq_table;
-	unsigned int made = 0;
+	unsigned int made;
 
 	if (!table->eqs)
 		return;
 	atomic_long_add(mthca_eq_completion_events(dev),
 			&dev->card->counters[MTHCA_COUNT_COMPLETION_EVENTS]);
 
-	while (made < table->capacity && table->eqs[made].qbuf.buf.block_count)
-		mthca_eq_map_events(&table->eqs[made++], false);
+	made = mthca_eqs_made(table);
+	for (unsigned int i = 0; i < made; i++)
+		mthca_eq_map_events(&table->eqs[i], false);
 	for (unsigned int i = 0; i < made; i++) {
 		mthca_eq_uninstall(&table->eqs[i]);
 		mthca_queue_buf_free(dev, &table->eqs[i].qbuf);

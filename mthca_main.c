@@ -3,7 +3,7 @@
  * DOC: The module
  *
  * ib_mthca drives the InfiniHost InfiniBand cards of Mellanox. This file is its PCI
- * driver, and each callback here either starts or stops a card.
+ * driver, and each callback here starts, halts or stops a card.
  *
  * The rest lies in layers, and each file calls only those after it in Kbuild's list:
  * device/, event/, the QPs, CQs and regions, verbs/, datapath/, the EQs, fw/, mem/,
@@ -103,27 +103,38 @@ static int mthca_probe(struct pci_dev *pdev, const struct pci_device_id *id)
 	return mthca_card_start(card);
 }
 
-static void mthca_stop(struct pci_dev *pdev)
+static void mthca_remove(struct pci_dev *pdev)
 {
-	mthca_card_stop(pci_get_drvdata(pdev), NULL);
+	mthca_card_stop(pci_get_drvdata(pdev));
 }
 
-static void mthca_resume(struct pci_dev *pdev)
+static void mthca_pci_halt(struct pci_dev *pdev)
+{
+	mthca_card_halt(pci_get_drvdata(pdev), NULL);
+}
+
+static void mthca_pci_resume(struct pci_dev *pdev)
 {
 	/* The PCI core can restore a saved state only once, so we save it again. */
 	pci_save_state(pdev);
 	mthca_card_resume(pci_get_drvdata(pdev));
 }
 
+static void mthca_reset_done(struct pci_dev *pdev)
+{
+	mthca_card_forget_reset(pci_get_drvdata(pdev));
+	mthca_pci_resume(pdev);
+}
+
 static int mthca_pm_suspend(struct device *device)
 {
-	mthca_stop(to_pci_dev(device));
+	mthca_pci_halt(to_pci_dev(device));
 	return 0;
 }
 
 static int mthca_pm_resume(struct device *device)
 {
-	mthca_resume(to_pci_dev(device));
+	mthca_reset_done(to_pci_dev(device));
 	return 0;
 }
 
@@ -133,32 +144,39 @@ static DEFINE_SIMPLE_DEV_PM_OPS(mthca_pm, mthca_pm_suspend, mthca_pm_resume);
 static pci_ers_result_t mthca_error_detected(struct pci_dev *pdev,
 					     pci_channel_state_t state)
 {
-	mthca_card_stop(pci_get_drvdata(pdev), "The bus reports an error");
-	if (state == pci_channel_io_perm_failure)
+	struct mthca_card *card = pci_get_drvdata(pdev);
+	bool was_reset = mthca_card_halt(card, "The bus reports an error");
+
+	if (state == pci_channel_io_perm_failure) {
+		mthca_card_give_up(card);
 		return PCI_ERS_RESULT_DISCONNECT;
+	}
+	if (state == pci_channel_io_normal && was_reset)
+		return PCI_ERS_RESULT_CAN_RECOVER;
 	return PCI_ERS_RESULT_NEED_RESET;
 }
 
 static pci_ers_result_t mthca_slot_reset(struct pci_dev *pdev)
 {
 	pci_restore_state(pdev);
+	mthca_card_forget_reset(pci_get_drvdata(pdev));
 	return PCI_ERS_RESULT_RECOVERED;
 }
 
 static const struct pci_error_handlers mthca_error_handlers = {
 	.error_detected = mthca_error_detected,
 	.slot_reset = mthca_slot_reset,
-	.resume = mthca_resume,
-	.reset_prepare = mthca_stop,
-	.reset_done = mthca_resume,
+	.resume = mthca_pci_resume,
+	.reset_prepare = mthca_pci_halt,
+	.reset_done = mthca_reset_done,
 };
 
 static struct pci_driver mthca_driver = {
 	.name = MTHCA_NAME,
 	.id_table = mthca_ids,
 	.probe = mthca_probe,
-	.remove = mthca_stop,
-	.shutdown = mthca_stop,
+	.remove = mthca_remove,
+	.shutdown = mthca_pci_halt,
 	.driver.pm = pm_sleep_ptr(&mthca_pm),
 	.err_handler = &mthca_error_handlers,
 };

@@ -14,9 +14,22 @@
 #include "base/params.h"
 #include "compat.h"
 #include "mem/fast_mr.h"
+#include "mem/resources.h"
 #include "mr.h"
 #include "verbs/pd.h"
 #include "verbs/queue_key.h"
+
+/* A region of the kernel also keeps what a replay needs. */
+struct mthca_kernel_mr {
+	struct mthca_mr mr;
+	struct mthca_region region;
+	struct list_head node;
+};
+
+static struct mthca_kernel_mr *to_kernel_mr(struct mthca_mr *mr)
+{
+	return container_of(mr, struct mthca_kernel_mr, mr);
+}
 
 static u64 mthca_region_pages(const struct mthca_region *region)
 {
@@ -106,11 +119,62 @@ static int mthca_mr_install(struct mthca_dev *dev, struct mthca_mr *mr,
 	return mthca_key_install(dev, mr->ib.lkey, region);
 }
 
+static int mthca_mr_publish(struct mthca_dev *dev, struct mthca_mr *mr,
+			    const struct mthca_region *region)
+{
+	struct mthca_ucontext *context = mthca_pd_context(mr->ib.pd);
+	int err;
+
+	guard(mthca_no_replay)(dev);
+	err = mthca_context_check(context) ?: mthca_mr_install(dev, mr, region);
+	if (err || context)
+		return err;
+
+	guard(mutex)(&dev->res->kernel_mrs_lock);
+	to_kernel_mr(mr)->region = *region;
+	list_add_tail(&to_kernel_mr(mr)->node, &dev->res->kernel_mrs);
+	return 0;
+}
+
+static void mthca_mr_withdraw(struct mthca_dev *dev, struct mthca_mr *mr)
+{
+	struct mthca_ucontext *context = mthca_pd_context(mr->ib.pd);
+
+	guard(mthca_no_replay)(dev);
+	if (!mthca_context_lost(context))
+		mthca_key_uninstall(dev, mr->ib.lkey);
+	if (context)
+		return;
+
+	guard(mutex)(&dev->res->kernel_mrs_lock);
+	list_del(&to_kernel_mr(mr)->node);
+}
+
+/**
+ * mthca_mrs_replay() - install the kernel's regions again, under their keys
+ * @dev: the device
+ *
+ * Return: 0 or a negative error.
+ */
+int mthca_mrs_replay(struct mthca_dev *dev)
+{
+	struct mthca_kernel_mr *kernel;
+
+	list_for_each_entry(kernel, &dev->res->kernel_mrs, node) {
+		int err = mthca_mr_install(dev, &kernel->mr, &kernel->region);
+
+		if (err)
+			return err;
+	}
+	return 0;
+}
+
 /* Without a @umem, the region is untranslated. */
 static struct ib_mr *mthca_mr_create(struct ib_pd *pd, struct mthca_region *region,
 				     struct ib_umem *umem, struct ib_udata *udata)
 {
-	struct mthca_mr *mr = kzalloc(sizeof(*mr), GFP_KERNEL);
+	size_t size = mthca_pd_context(pd) ? sizeof(struct mthca_mr) : sizeof(struct mthca_kernel_mr);
+	struct mthca_mr *mr = kzalloc(size, GFP_KERNEL);
 	struct mthca_dev *dev = to_mthca(pd->device);
 	int err;
 
@@ -119,18 +183,18 @@ static struct ib_mr *mthca_mr_create(struct ib_pd *pd, struct mthca_region *regi
 	region->pdn = mthca_pdn(pd);
 	mr->pdn = region->pdn;
 	mr->umem = umem;
+	mr->ib.pd = pd;
 
 	err = mthca_mr_alloc(dev, mr, region, udata);
 	if (err)
 		goto free_memory;
-	err = mthca_mr_install(dev, mr, region);
+	err = mthca_mr_publish(dev, mr, region);
 	if (err)
 		goto free_entries;
 
 	/* mthca_dereg_mr() goes by the type, which not every caller sets. */
 	mr->ib.type = umem ? IB_MR_TYPE_USER : IB_MR_TYPE_DMA;
 	mr->ib.device = pd->device;
-	mr->ib.pd = pd;
 	mr->ib.rkey = mr->ib.lkey;
 	if (umem)
 		mr->ib.page_size = BIT(region->page_shift);
@@ -231,7 +295,7 @@ int mthca_dereg_mr(struct ib_mr *ibmr, struct ib_udata *udata)
 		return 0;
 	}
 
-	mthca_key_uninstall(dev, ibmr->lkey);
+	mthca_mr_withdraw(dev, mr);
 	mthca_mr_free(dev, mr);
 	ib_umem_release(mr->umem);
 	kfree(mr);

@@ -161,13 +161,15 @@ static void mthca_qp_init(struct mthca_dev *dev, struct mthca_qp *qp,
 	qp->uar = dev->uar->index;
 	mutex_init(&qp->lock);
 	INIT_LIST_HEAD(&qp->memberships);
-	INIT_WORK(&qp->reflush, mthca_qp_reflush);
+	INIT_WORK(&qp->work, mthca_qp_work);
 
+	qp->sq.epoch = MTHCA_NO_EPOCH;
 	qp->sq.size = size->sq;
 	qp->sq.cq = to_mthca_cq(init->send_cq);
 	qp->sq.qp = qp;
 	spin_lock_init(&qp->sq.lock);
 
+	qp->rq.epoch = MTHCA_NO_EPOCH;
 	qp->rq.size = size->rq;
 	qp->rq.cq = to_mthca_cq(init->recv_cq);
 	qp->rq.qp = qp;
@@ -203,6 +205,29 @@ static void mthca_qp_free(struct mthca_dev *dev, struct mthca_qp *qp)
 	mthca_qpn_free(dev, qp, ARRAY_SIZE(mthca_qp_tables));
 }
 
+static int mthca_qp_publish(struct mthca_dev *dev, struct mthca_qp *qp)
+{
+	int err;
+
+	guard(mthca_no_replay)(dev);
+	err = mthca_context_check(mthca_pd_context(qp->ib.pd)) ?:
+	      mthca_queue_buf_install(dev, &qp->qbuf);
+	if (!err)
+		mthca_registry_set(&dev->res->qps, qp->qpn, qp);
+	return err;
+}
+
+static void mthca_qp_withdraw(struct mthca_dev *dev, struct mthca_qp *qp)
+{
+	guard(mthca_no_replay)(dev);
+	scoped_guard(mutex, &qp->lock)
+		mthca_qp_to_reset(qp);
+
+	mthca_registry_set(&dev->res->qps, qp->qpn, NULL);
+	mthca_eq_sync_handlers(dev);
+	mthca_queue_buf_uninstall(dev, &qp->qbuf);
+}
+
 /**
  * mthca_create_qp() - make a QP, in state RESET
  * @ibqp: the QP
@@ -227,14 +252,13 @@ int mthca_create_qp(struct ib_qp *ibqp, struct ib_qp_init_attr *init, struct ib_
 	err = mthca_qp_alloc(dev, qp, init, udata);
 	if (err)
 		return err;
-	err = mthca_queue_buf_install(dev, &qp->qbuf);
+	err = mthca_qp_publish(dev, qp);
 	if (err) {
 		mthca_qp_free(dev, qp);
 		return err;
 	}
 
 	mthca_qp_get_cap(qp, &init->cap);
-	mthca_registry_set(&dev->res->qps, qp->qpn, qp);
 	return 0;
 }
 
@@ -251,16 +275,9 @@ int mthca_destroy_qp(struct ib_qp *ibqp, struct ib_udata *udata)
 	struct mthca_dev *dev = to_mthca(ibqp->device);
 	struct mthca_qp *qp = to_mthca_qp(ibqp);
 
-	mutex_lock(&qp->lock);
-	mthca_qp_to_reset(qp);
-	mutex_unlock(&qp->lock);
-
-	mthca_registry_set(&dev->res->qps, qp->qpn, NULL);
-	mthca_eq_sync_handlers(dev);
+	mthca_qp_withdraw(dev, qp);
 	if (!qp->user_key)
-		cancel_work_sync(&qp->reflush);
-
-	mthca_queue_buf_uninstall(dev, &qp->qbuf);
+		cancel_work_sync(&qp->work);
 	mthca_qp_free(dev, qp);
 	return 0;
 }

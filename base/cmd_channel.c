@@ -330,6 +330,8 @@ int mthca_cmd_exec(struct mthca_dev *dev, struct mthca_cmd *cmd)
 	struct mthca_cmd_slot *slot = mthca_slot_get(dev->cmd);
 	int err = mthca_cmd_in_slot(dev, cmd, slot);
 
+	/* While ib_core knows the device, each caller must keep clear of a replay. */
+	lockdep_assert(!refcount_read(&dev->ib.refcount) || lockdep_is_held(&dev->replay_lock));
 	mthca_slot_put(dev->cmd, slot);
 	if (unlikely(err == -EIO))
 		mthca_wait_halted(dev);

@@ -5,7 +5,8 @@
  * Nothing in this folder knows of queues, keys or verbs.
  *
  * cmd_channel.c carries commands to firmware and brings the answers back.
- * fatal.c lets any layer, in any context, declare that the chip has failed.
+ * fatal.c lets any layer, in any context, declare that the chip has failed, and
+ * epoch.h lets it tell which objects the chip has known since its last reset.
  * reset.c resets the chip, and pci.c claims its BARs. params.c has the module's
  * parameters, and trace.c its tracepoints.
  *
@@ -57,6 +58,16 @@ void mthca_wake_watch(struct mthca_dev *dev)
 	mod_delayed_work(dev->card->health_queue, &dev->fatal->watch, 0);
 }
 
+/* Returns false if somebody else came first. The caller is in an RCU read-side section. */
+static bool mthca_set_failed(struct mthca_dev *dev)
+{
+	if (cmpxchg(&dev->state, MTHCA_RUNNING, MTHCA_FAILED) != MTHCA_RUNNING)
+		return false;
+	WRITE_ONCE(dev->live_epoch, 0);
+	mthca_pci_silence(dev->pdev);
+	return true;
+}
+
 /**
  * mthca_fail() - declare the chip failed
  * @dev: the device
@@ -75,9 +86,8 @@ void mthca_fail(struct mthca_dev *dev, const char *format, ...)
 
 	/* Makes the reset wait for our access to configuration space. */
 	guard(rcu)();
-	if (cmpxchg(&dev->state, MTHCA_RUNNING, MTHCA_FAILED) != MTHCA_RUNNING)
+	if (!mthca_set_failed(dev))
 		return;
-	mthca_pci_silence(dev->pdev);
 	mthca_count(dev, MTHCA_COUNT_FAILURES);
 
 	va_start(args, format);
@@ -88,13 +98,44 @@ void mthca_fail(struct mthca_dev *dev, const char *format, ...)
 }
 
 /**
+ * mthca_retire_chip() - have a chip that works halted as if it had failed
+ * @dev: the device
+ *
+ * This is for a suspend, a shutdown and the like. Taking the objects out of the
+ * chip in order would mean waiting for their owners.
+ */
+void mthca_retire_chip(struct mthca_dev *dev)
+{
+	guard(rcu)();
+	if (mthca_set_failed(dev))
+		mthca_wake_watch(dev);
+}
+
+/**
+ * mthca_set_running() - begin the next epoch of a halted chip
+ * @dev: the device
+ *
+ * Context: replay_lock is held for writing, and the watch does not run.
+ */
+void mthca_set_running(struct mthca_dev *dev)
+{
+	lockdep_assert_held_write(&dev->replay_lock);
+	dev->fatal->failure = (struct mthca_failure){};
+	reinit_completion(&dev->fatal->halted);
+	WRITE_ONCE(dev->live_epoch, ++dev->epoch);
+	/* Pairs with mthca_set_failed(), which undoes the above. */
+	smp_store_release(&dev->state, MTHCA_RUNNING);
+}
+
+/**
  * mthca_set_halted() - announce that the failed chip can no longer reach memory
  * @dev: the device
  */
 void mthca_set_halted(struct mthca_dev *dev)
 {
-	/* Pairs with mthca_halted(). */
-	smp_store_release(&dev->state, MTHCA_HALTED);
+	/* Pairs with mthca_dead_epoch(). */
+	smp_store_release(&dev->dead_epoch, dev->epoch);
+	WRITE_ONCE(dev->state, MTHCA_HALTED);
 	complete_all(&dev->fatal->halted);
 }
 

@@ -15,6 +15,7 @@ struct mthca_params mthca_params = {
 	.msi_x = 1,
 	.cmd_timeout = 60,
 	.recovery_window = 30,
+	.recover_in_place = true,
 	.large_pages = true,
 };
 
@@ -36,6 +37,8 @@ MTHCA_PARAM(catas_reset_disable, int, 0644,
 	    "Leave a failed card as it is, without a reset (default 0)");
 MTHCA_PARAM(recovery_window, uint, 0644,
 	    "Seconds a card must stay up for its failures to be forgotten (default 30)");
+MTHCA_PARAM(recover_in_place, bool, 0644,
+	    "Keep the RDMA device through a reset; N registers a new one (default Y)");
 MTHCA_PARAM(comp_vectors, uint, 0444,
 	    "Completion vectors per card; 0 means one per CPU (default 0)");
 MTHCA_PARAM(large_pages, bool, 0644,

@@ -42,6 +42,7 @@ struct mthca_params {
 	unsigned int cmd_timeout;
 	unsigned int recovery_window;
 	unsigned int comp_vectors;
+	bool recover_in_place;
 	bool large_pages;
 	bool inline_headers;
 	bool fast_reg;

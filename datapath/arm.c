@@ -45,6 +45,24 @@ static __always_inline void mthca_memfree_ring_arm_db(struct mthca_dev *dev, str
 		      FIELD_PREP(MTHCA_DB_COMMAND, command) | cq->cqn, cons_index);
 }
 
+static __always_inline void mthca_ring_arm_db(struct mthca_dev *dev, struct mthca_cq *cq,
+					      bool solicited, bool memfree)
+{
+	if (memfree)
+		mthca_memfree_ring_arm_db(dev, cq, solicited);
+	else
+		mthca_tavor_ring_arm_db(dev, cq, solicited);
+}
+
+/* The next completion may come from software as well as from the chip. */
+static __cold void mthca_arm_after_reset(struct mthca_dev *dev, struct mthca_cq *cq, bool solicited)
+{
+	/* Pairs with mthca_cq_install(). */
+	if (mthca_epoch_live(dev, smp_load_acquire(&cq->epoch)))
+		mthca_ring_arm_db(dev, cq, solicited, dev->memfree);
+	mthca_sw_flush_wake(cq);
+}
+
 static __always_inline int mthca_arm_cq(struct mthca_cq *cq, enum ib_cq_notify_flags flags,
 					bool memfree)
 {
@@ -52,15 +70,13 @@ static __always_inline int mthca_arm_cq(struct mthca_cq *cq, enum ib_cq_notify_f
 	struct mthca_dev *dev = to_mthca(cq->ib.device);
 	bool missed = false;
 
-	/* This makes a reset wait for the doorbell; see enum mthca_state. */
+	/* This makes a reset wait for the doorbell; see mthca_epoch_live(). */
 	rcu_read_lock_sched();
 	WRITE_ONCE(cq->armed, true);
-	if (mthca_failed(dev))
-		mthca_sw_flush_wake(dev);
-	else if (memfree)
-		mthca_memfree_ring_arm_db(dev, cq, solicited);
+	if (mthca_cq_plain(cq))
+		mthca_ring_arm_db(dev, cq, solicited, memfree);
 	else
-		mthca_tavor_ring_arm_db(dev, cq, solicited);
+		mthca_arm_after_reset(dev, cq, solicited);
 	rcu_read_unlock_sched();
 
 	if (flags & IB_CQ_REPORT_MISSED_EVENTS)

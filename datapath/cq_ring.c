@@ -2,6 +2,7 @@
 /* Looking through a kernel CQ's entries, and moving them: for a resize or a QP's reset. */
 
 #include "datapath/cq_ring.h"
+#include "datapath/sw_flush.h"
 #include "verbs/srq.h"
 
 /* Counts the entries that wait to be polled. The caller may then read them. */
@@ -73,14 +74,16 @@ void mthca_cq_follow_resize(struct mthca_cq *cq)
 	mthca_cq_switch_to_resize_buf(cq);
 }
 
-static bool mthca_cq_has_outstanding(struct mthca_cq *cq)
+static bool mthca_cq_owes_completions(struct mthca_cq *cq)
 {
+	struct mthca_dev *dev = to_mthca(cq->ib.device);
 	struct mthca_wq *wq;
 
 	list_for_each_entry(wq, &cq->wqs, node)
-		if (wq->tail != READ_ONCE(wq->head))
+		if (mthca_epoch_dead(dev, READ_ONCE(wq->epoch)) && !mthca_wq_is_kept(wq) &&
+		    wq->tail != READ_ONCE(wq->head))
 			return true;
-	return false;
+	return !list_empty(&cq->backlog);
 }
 
 /**
@@ -100,7 +103,7 @@ bool mthca_cq_pending(struct mthca_cq *cq)
 	if (unlikely(cq->resize_buf))
 		mthca_cq_follow_resize(cq);
 	pending = mthca_cqe_valid(cq->next_cqe) ||
-		  (mthca_halted(to_mthca(cq->ib.device)) && mthca_cq_has_outstanding(cq));
+		  (!mthca_cq_plain(cq) && mthca_cq_owes_completions(cq));
 	spin_unlock_irqrestore(&cq->lock, flags);
 	return pending;
 }
@@ -112,11 +115,17 @@ bool mthca_cq_pending(struct mthca_cq *cq)
  */
 void mthca_cq_purge(struct mthca_cq *cq, struct mthca_qp *qp)
 {
+	struct mthca_dev *dev = to_mthca(cq->ib.device);
+	struct mthca_saved_wc *saved, *next;
 	u32 removed = 0;
 	u64 wr_id;
 
 	guard(mutex)(&cq->resize_lock);
 	spin_lock_irq(&cq->lock);
+
+	list_for_each_entry_safe(saved, next, &cq->backlog, node)
+		if (saved->wc.qp == &qp->ib)
+			mthca_saved_wc_free(saved);
 
 	/* The chip may add entries behind the newest, so the others move up toward that. */
 	for (u32 i = mthca_cq_count_waiting(cq); i--; ) {
@@ -134,7 +143,7 @@ void mthca_cq_purge(struct mthca_cq *cq, struct mthca_qp *qp)
 	for (u32 i = 0; i < removed; i++)
 		mthca_cqe_at(&cq->buf, cq->cons_index++)->owner = MTHCA_ENTRY_CHIP_OWNED;
 	mthca_cq_update_next_cqe(cq);
-	if (removed)
-		mthca_cq_report_cons_index(cq, removed, to_mthca(cq->ib.device)->memfree);
+	if (removed && mthca_epoch_live(dev, cq->epoch))
+		mthca_cq_report_cons_index(cq, removed, dev->memfree);
 	spin_unlock_irq(&cq->lock);
 }

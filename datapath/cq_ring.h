@@ -43,7 +43,7 @@ static inline void mthca_cq_update_next_cqe(struct mthca_cq *cq)
 	cq->page_mask = cq->buf.mask & (PAGE_SIZE / MTHCA_ENTRY_SIZE - 1);
 }
 
-/* Tells the chip that the consumer index has moved on by @count entries. */
+/* Tells a chip that knows the CQ that the consumer index has moved on by @count entries. */
 static __always_inline void mthca_cq_report_cons_index(struct mthca_cq *cq, u32 count,
 						       bool memfree)
 {
@@ -54,7 +54,7 @@ static __always_inline void mthca_cq_report_cons_index(struct mthca_cq *cq, u32 
 	dma_wmb();
 	if (memfree)
 		WRITE_ONCE(cq->ci_db_rec.hw->counter, cpu_to_be32(cq->cons_index));
-	else if (!mthca_failed(dev))
+	else
 		mthca_ring_db(dev, MTHCA_DOORBELL_CQ,
 			      FIELD_PREP(MTHCA_DB_COMMAND, MTHCA_TAVOR_CQ_CONSUME) | cq->cqn,
 			      count - 1);

@@ -153,11 +153,15 @@ mthca_poll_one(struct mthca_cq *cq, struct mthca_hw_cqe *cqe, struct ib_wc *wc)
 
 /* Fills up to @left of @wc from the ring. Returns how many of them are left. */
 static __always_inline int mthca_poll_ring(struct mthca_cq *cq, int left, struct ib_wc *wc,
-					   bool memfree)
+					   bool live, bool memfree)
 {
-	struct mthca_hw_cqe *cqe = cq->next_cqe;
-	u32 cons_index = cq->cons_index;
-	u32 consumed;
+	struct mthca_hw_cqe *cqe;
+	u32 cons_index, consumed;
+
+	if (unlikely(cq->resize_buf))
+		mthca_cq_follow_resize(cq);
+	cqe = cq->next_cqe;
+	cons_index = cq->cons_index;
 
 	while (mthca_cqe_valid(cqe)) {
 		enum mthca_poll_result result;
@@ -188,31 +192,61 @@ static __always_inline int mthca_poll_ring(struct mthca_cq *cq, int left, struct
 	if (consumed) {
 		cq->cons_index = cons_index;
 		cq->next_cqe = cqe;
-		mthca_cq_report_cons_index(cq, consumed, memfree);
+		if (live)
+			mthca_cq_report_cons_index(cq, consumed, memfree);
 	}
 	return left;
+}
+
+/**
+ * mthca_poll_cqes() - fetch what the ring holds, whether or not the chip still
+ *	knows the CQ
+ * @cq: the CQ
+ * @budget: how many completions @wc can take; not 0
+ * @wc: gets the completions
+ *
+ * Context: the CQ's lock is held.
+ *
+ * Return: how many there were.
+ */
+int mthca_poll_cqes(struct mthca_cq *cq, int budget, struct ib_wc *wc)
+{
+	struct mthca_dev *dev = to_mthca(cq->ib.device);
+	bool live = mthca_epoch_live(dev, cq->epoch);
+
+	return budget - mthca_poll_ring(cq, budget, wc, live, dev->memfree);
+}
+
+/* Asks the three sources in the order that keeps each queue's completions in theirs. */
+static __cold int mthca_poll_after_reset(struct mthca_cq *cq, int budget, struct ib_wc *wc)
+{
+	/* This is read first, so that the ring then holds all that a halted chip wrote. */
+	u32 dead_epoch = mthca_dead_epoch(to_mthca(cq->ib.device));
+	int count = mthca_backlog_poll(cq, budget, wc);
+
+	if (count < budget)
+		count += mthca_poll_cqes(cq, budget - count, wc + count);
+	if (count < budget)
+		count += mthca_sw_flush_poll(cq, dead_epoch, budget - count, wc + count);
+	return count;
 }
 
 static __always_inline int mthca_poll_cq(struct mthca_cq *cq, int budget, struct ib_wc *wc,
 					 bool memfree)
 {
 	unsigned long flags;
-	bool halted;
-	int left;
+	int count;
 
 	if (unlikely(budget <= 0))
 		return 0;
 
 	spin_lock_irqsave(&cq->lock, flags);
-	/* This is read first, so that the ring then holds all that a halted chip wrote. */
-	halted = mthca_halted(to_mthca(cq->ib.device));
-	if (unlikely(cq->resize_buf))
-		mthca_cq_follow_resize(cq);
-	left = mthca_poll_ring(cq, budget, wc, memfree);
-	if (unlikely(halted))
-		left -= mthca_sw_flush_poll(cq, left, wc + budget - left);
+	if (mthca_cq_plain(cq))
+		count = budget - mthca_poll_ring(cq, budget, wc, true, memfree);
+	else
+		count = mthca_poll_after_reset(cq, budget, wc);
 	spin_unlock_irqrestore(&cq->lock, flags);
-	return budget - left;
+	return count;
 }
 
 /**

@@ -4,8 +4,9 @@
 #ifndef MTHCA_DATAPATH_POLL_H
 #define MTHCA_DATAPATH_POLL_H
 
-#include <rdma/ib_verbs.h>
+#include "cq.h"
 
+__cold int mthca_poll_cqes(struct mthca_cq *cq, int budget, struct ib_wc *wc);
 int mthca_tavor_poll_cq(struct ib_cq *ibcq, int budget, struct ib_wc *wc);
 int mthca_memfree_poll_cq(struct ib_cq *ibcq, int budget, struct ib_wc *wc);
 

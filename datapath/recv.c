@@ -43,24 +43,14 @@ static __always_inline int mthca_set_scatter_list(struct mthca_hw_wqe *wqe,
 	return count;
 }
 
-/* Tavor mode only: the receives that have been posted since the last doorbell */
-struct mthca_recv_batch {
-	u32 count;
-	u32 first;			/* the first one's address and, for a QP, its size */
-};
-
-/* @number is the QP's or the SRQ's. */
-static __always_inline void mthca_ring_recv_db(struct ib_device *ibdev, u32 number,
-					       struct mthca_recv_batch batch)
+static __always_inline void mthca_ring_rq_db(struct mthca_qp *qp, struct mthca_recv_batch batch)
 {
-	struct mthca_dev *dev = to_mthca(ibdev);
+	struct mthca_dev *dev = to_mthca(qp->ib.device);
 
-	if (mthca_failed(dev))
-		mthca_sw_flush_wake(dev);
+	if (mthca_epoch_live(dev, qp->rq.epoch))
+		mthca_ring_recv_db(dev, qp->qpn, batch);
 	else
-		mthca_ring_db(dev, MTHCA_DOORBELL_RECV, batch.first,
-			      FIELD_PREP(MTHCA_DB_QUEUE, number) |
-			      (batch.count & MTHCA_DB_RECV_COUNT));
+		mthca_sw_flush_wake(qp->rq.cq);
 }
 
 /* What a mem-free chip gets in place of that doorbell */
@@ -68,13 +58,14 @@ static __always_inline void mthca_announce_recvs(struct mthca_qp *qp)
 {
 	struct mthca_dev *dev = to_mthca(qp->ib.device);
 
+	if (!mthca_epoch_live(dev, qp->rq.epoch)) {
+		mthca_sw_flush_wake(qp->rq.cq);
+		return;
+	}
 	mthca_db_rec_set_posted(&qp->rq.db_rec, qp->rq.head);
-
-	/* In these two cases the chip will not see the receives, which must be flushed. */
-	if (mthca_failed(dev))
-		mthca_sw_flush_wake(dev);
-	else if (unlikely(READ_ONCE(qp->state) == IB_QPS_ERR))
-		queue_work(dev->card->work_queue, &qp->reflush);
+	/* The chip will not look at the record by itself, but the receives must be flushed. */
+	if (unlikely(READ_ONCE(qp->state) == IB_QPS_ERR))
+		queue_work(dev->card->work_queue, &qp->work);
 }
 
 static __always_inline int mthca_add_recv(struct mthca_qp *qp, const struct ib_recv_wr *wr,
@@ -94,6 +85,7 @@ static __always_inline int mthca_add_recv(struct mthca_qp *qp, const struct ib_r
 	if (!memfree) {
 		u32 nds = mthca_wqe_nds(wqe, wqe + 1) + segs;
 
+		rq->oldest_link = wqe->nds;
 		wqe->nds = cpu_to_be32(MTHCA_LINK_DOORBELL);
 		WRITE_ONCE(rq->last_wqe->nds, cpu_to_be32(MTHCA_LINK_DOORBELL | nds));
 		rq->last_wqe = wqe;
@@ -124,7 +116,7 @@ static __always_inline int mthca_post_recv(struct mthca_qp *qp, const struct ib_
 			break;
 		}
 		if (!memfree && unlikely(batch.count == MTHCA_DB_MAX_RECVS)) {
-			mthca_ring_recv_db(qp->ib.device, qp->qpn, batch);
+			mthca_ring_rq_db(qp, batch);
 			batch.count = 0;
 		}
 		wr = wr->next;
@@ -133,7 +125,7 @@ static __always_inline int mthca_post_recv(struct mthca_qp *qp, const struct ib_
 	if (memfree)
 		mthca_announce_recvs(qp);
 	else if (likely(batch.count))
-		mthca_ring_recv_db(qp->ib.device, qp->qpn, batch);
+		mthca_ring_rq_db(qp, batch);
 	spin_unlock_irqrestore(&qp->rq.lock, flags);
 	return err;
 }
@@ -204,6 +196,20 @@ static __always_inline struct mthca_recv_batch mthca_new_srq_batch(const struct 
 	};
 }
 
+/* Receives that a chip has not heard of wait for the replay, which announces them all. */
+static __always_inline void mthca_announce_srq_recvs(struct mthca_srq *srq,
+						     struct mthca_recv_batch batch, bool memfree)
+{
+	struct mthca_dev *dev = to_mthca(srq->ib.device);
+
+	if (!mthca_epoch_live(dev, srq->epoch))
+		return;
+	if (memfree)
+		mthca_db_rec_set_posted(&srq->db_rec, srq->posted);
+	else
+		mthca_ring_recv_db(dev, srq->srqn, batch);
+}
+
 static __always_inline int mthca_post_srq(struct mthca_srq *srq, const struct ib_recv_wr *wr,
 					  const struct ib_recv_wr **bad_wr, bool memfree)
 {
@@ -223,16 +229,14 @@ static __always_inline int mthca_post_srq(struct mthca_srq *srq, const struct ib
 			break;
 		}
 		if (!memfree && unlikely(++batch.count == MTHCA_DB_MAX_RECVS)) {
-			mthca_ring_recv_db(srq->ib.device, srq->srqn, batch);
+			mthca_announce_srq_recvs(srq, batch, memfree);
 			batch = mthca_new_srq_batch(srq);
 		}
 		wr = wr->next;
 	} while (unlikely(wr));
 
-	if (memfree)
-		mthca_db_rec_set_posted(&srq->db_rec, srq->posted);
-	else if (likely(batch.count))
-		mthca_ring_recv_db(srq->ib.device, srq->srqn, batch);
+	if (memfree || likely(batch.count))
+		mthca_announce_srq_recvs(srq, batch, memfree);
 	spin_unlock_irqrestore(&srq->lock, flags);
 	return err;
 }

@@ -4,7 +4,21 @@
 #ifndef MTHCA_DATAPATH_RECV_H
 #define MTHCA_DATAPATH_RECV_H
 
-#include <rdma/ib_verbs.h>
+#include "mem/doorbell.h"
+
+/* Tavor mode only: the receives that have been posted since the last doorbell */
+struct mthca_recv_batch {
+	u32 count;
+	u32 first;			/* the first one's address and, for a QP, its size */
+};
+
+/* @number is the QP's or the SRQ's. */
+static __always_inline void mthca_ring_recv_db(struct mthca_dev *dev, u32 number,
+					       struct mthca_recv_batch batch)
+{
+	mthca_ring_db(dev, MTHCA_DOORBELL_RECV, batch.first,
+		      FIELD_PREP(MTHCA_DB_QUEUE, number) | (batch.count & MTHCA_DB_RECV_COUNT));
+}
 
 int mthca_tavor_post_recv(struct ib_qp *ibqp, const struct ib_recv_wr *wr,
 			  const struct ib_recv_wr **bad_wr);

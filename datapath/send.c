@@ -13,7 +13,8 @@
  *
  * The other files are for what is rare: errors (poll_error.c), management packets
  * (send_mlx.c), fast registration (send_fastreg.c), moving CQEs about (cq_ring.c),
- * and completing requests once the chip is halted (sw_flush.c).
+ * completing the requests that a reset has cut off (sw_flush.c), and going on with
+ * the other queues after it (resume.c).
  *
  * Each verb has one body, with a parameter "memfree". It is inlined into a
  * function for each family of chips, so that parameter costs nothing.

@@ -70,8 +70,8 @@ static __always_inline void mthca_ring_sq_db(struct mthca_qp *qp, u32 total, boo
 	u32 count = batch->count, high = batch->nda, nds = batch->nds;
 
 	batch->count = 0;
-	if (mthca_failed(dev)) {
-		mthca_sw_flush_wake(dev);
+	if (!mthca_epoch_live(dev, qp->sq.epoch)) {
+		mthca_sw_flush_wake(qp->sq.cq);
 		return;
 	}
 

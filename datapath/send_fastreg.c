@@ -98,8 +98,8 @@ static void mthca_fastreg_advance(struct mthca_fastreg_sq *fsq)
 	if (!qp->sq.open)
 		return;
 	/* From now on polls flush all that was posted, however far it got. */
-	if (mthca_failed(dev)) {
-		mthca_sw_flush_wake(dev);
+	if (!mthca_epoch_live(dev, qp->sq.epoch)) {
+		mthca_sw_flush_wake(qp->sq.cq);
 		return;
 	}
 
@@ -120,13 +120,15 @@ static void mthca_fastreg_work(struct work_struct *work)
 {
 	struct mthca_fastreg_sq *fsq = container_of(work, struct mthca_fastreg_sq, work);
 	struct mthca_qp *qp = fsq->qp;
+	struct mthca_dev *dev = to_mthca(qp->ib.device);
 	u64 sync_seq;
 
 	spin_lock_irq(&qp->sq.lock);
 	sync_seq = fsq->sync_seq;
 	spin_unlock_irq(&qp->sq.lock);
 
-	mthca_key_sync(to_mthca(qp->ib.device), sync_seq);
+	scoped_guard(mthca_no_replay, dev)
+		mthca_key_sync(dev, sync_seq);
 
 	spin_lock_irq(&qp->sq.lock);
 	fsq->synced_seq = sync_seq;

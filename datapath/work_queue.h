@@ -20,6 +20,7 @@ struct mthca_send_batch {
 /**
  * struct mthca_wq - a QP's send queue or receive queue
  * @lock: is held while posting, and guards all down to @batch
+ * @epoch: in which the chip was told of it; MTHCA_NO_EPOCH while its QP is in RESET
  * @open: the QP's state allows posting
  * @capacity: how many requests may be outstanding; 0 unless it is @open
  * @head: counts the requests that have been posted
@@ -27,6 +28,8 @@ struct mthca_send_batch {
  * @head_wqe: where that is
  * @seek_index: the first index after it that lies in another page, or beyond the ring
  * @last_wqe: the one before that, whose link will describe it
+ * @oldest_link: Tavor mode: the link that the last receive has overwritten. If the
+ *	ring is full, only this has the size of the oldest receive.
  * @batch: the sends that the next doorbell is for; empty while @lock is free
  * @size: how many WQEs there are, and where
  * @stride: the distance from one WQE to the next
@@ -44,6 +47,7 @@ struct mthca_send_batch {
  */
 struct mthca_wq {
 	spinlock_t lock; /* see above */
+	u32 epoch;
 	bool open;
 	u32 capacity;
 	u32 head;
@@ -51,6 +55,7 @@ struct mthca_wq {
 	struct mthca_hw_wqe *head_wqe;
 	u32 seek_index;
 	struct mthca_hw_wqe *last_wqe;
+	__be32 oldest_link;
 	struct mthca_send_batch batch;
 
 	struct mthca_wq_size size;
@@ -101,6 +106,19 @@ static inline void mthca_wq_seek(struct mthca_wq *wq, u32 index)
 	wq->seek_index = min(wq->size.wqe_cnt, index + left_in_page);
 }
 
+/* Starts counting anew, with requests in the first @posted WQEs. Needs both sides' locks. */
+static inline void mthca_wq_restart(struct mthca_wq *wq, u32 posted)
+{
+	wq->head = posted;
+	wq->head_index = 0;
+	wq->tail = 0;
+	wq->tail_index = 0;
+	if (!wq->size.wqe_cnt)
+		return;
+	mthca_wq_seek(wq, posted);
+	wq->last_wqe = mthca_wqe_at(wq, (posted ?: wq->size.wqe_cnt) - 1);
+}
+
 /* Counts @wqe, which is at the head, as posted. The chip must hear of it only afterwards. */
 static __always_inline void mthca_wq_push(struct mthca_wq *wq, struct mthca_hw_wqe *wqe, u64 wr_id)
 {
@@ -116,7 +134,7 @@ static __always_inline void mthca_wq_push(struct mthca_wq *wq, struct mthca_hw_w
 		mthca_wq_seek(wq, index);
 	}
 
-	/* Pairs with mthca_sw_flush_poll(), which has no CQE to order it. */
+	/* Pairs with mthca_sw_flush_one(), which has no CQE to order it. */
 	smp_store_release(&wq->head, wq->head + 1);
 }
 

@@ -8,8 +8,11 @@
 
 int mthca_card_init(struct mthca_card *card);
 int mthca_card_start(struct mthca_card *card);
-int mthca_card_restart(struct mthca_card *card);
+int mthca_card_restart(struct mthca_card *card, bool even_if_it_runs);
+bool mthca_card_halt(struct mthca_card *card, const char *failure);
+void mthca_card_forget_reset(struct mthca_card *card);
 void mthca_card_resume(struct mthca_card *card);
-void mthca_card_stop(struct mthca_card *card, const char *failure);
+void mthca_card_give_up(struct mthca_card *card);
+void mthca_card_stop(struct mthca_card *card);
 
 #endif

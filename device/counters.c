@@ -20,6 +20,8 @@ static const struct rdma_stat_desc mthca_counter_names[MTHCA_COUNTERS] = {
 	[MTHCA_COUNT_RNR_ERRORS].name = "rnr_errors",
 	[MTHCA_COUNT_FAILURES].name = "failures",
 	[MTHCA_COUNT_RECOVERIES].name = "recoveries",
+	[MTHCA_COUNT_REPLAYS].name = "replays",
+	[MTHCA_COUNT_NEW_DEVICES].name = "new_devices",
 };
 
 /* The counters are the card's, but "rdma statistic" shows only ports'. */

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 /*
- * "devlink dev info" and "devlink health".
+ * "devlink dev info", "devlink dev reload" and "devlink health".
  *
  * A recovery that an administrator asks for holds devlink's lock while it waits for
  * the card. So the card's own recovery must not take that lock. It only writes to
@@ -43,8 +43,42 @@ static int mthca_devlink_info(struct devlink *devlink, struct devlink_info_req *
 						report->firmware);
 }
 
+static int mthca_devlink_restart(struct mthca_devlink *link, bool even_if_it_runs,
+				 struct netlink_ext_ack *extack)
+{
+	int err = mthca_card_restart(link->card, even_if_it_runs);
+
+	if (err == -EAGAIN)
+		NL_SET_ERR_MSG_MOD(extack, "The PCI core has stopped the card");
+	else if (err)
+		NL_SET_ERR_MSG_MOD(extack, "The card did not come up; the kernel's log says why");
+	return err;
+}
+
+/* The second half does all the work, so that the card is never left halted. */
+static int mthca_reload_down(struct devlink *devlink, bool netns_change,
+			     enum devlink_reload_action action, enum devlink_reload_limit limit,
+			     struct netlink_ext_ack *extack)
+{
+	if (!netns_change)
+		return 0;
+	NL_SET_ERR_MSG_MOD(extack, "To move the device, use: rdma dev set NAME netns NAMESPACE");
+	return -EOPNOTSUPP;
+}
+
+static int mthca_reload_up(struct devlink *devlink, enum devlink_reload_action action,
+			   enum devlink_reload_limit limit, u32 *actions_performed,
+			   struct netlink_ext_ack *extack)
+{
+	*actions_performed = BIT(DEVLINK_RELOAD_ACTION_DRIVER_REINIT);
+	return mthca_devlink_restart(devlink_priv(devlink), true, extack);
+}
+
 static const struct devlink_ops mthca_devlink_ops = {
 	.info_get = mthca_devlink_info,
+	.reload_actions = BIT(DEVLINK_RELOAD_ACTION_DRIVER_REINIT),
+	.reload_down = mthca_reload_down,
+	.reload_up = mthca_reload_up,
 };
 
 static int mthca_reporter_diagnose(struct devlink_health_reporter *reporter,
@@ -90,12 +124,8 @@ static int mthca_reporter_recover(struct devlink_health_reporter *reporter, void
 	if (context)
 		return -EINPROGRESS;
 
-	err = mthca_card_restart(link->card);
-	if (err == -EAGAIN)
-		NL_SET_ERR_MSG_MOD(extack, "The PCI core has stopped the card");
-	else if (err)
-		NL_SET_ERR_MSG_MOD(extack, "The card did not come up; the kernel's log says why");
-	else
+	err = mthca_devlink_restart(link, false, extack);
+	if (!err)
 		link->recovery_due = false;
 	return err;
 }
@@ -190,6 +220,7 @@ int mthca_devlink_init(struct mthca_card *card)
 		return err;
 	}
 	card->report->listener = &link->update;
+	mthca_devlink_allow_reload(devlink);
 	devlink_register(devlink);
 	return devm_add_action_or_reset(device, mthca_devlink_release, link);
 }

@@ -78,14 +78,28 @@ static void mthca_health_check(struct mthca_dev *dev)
 	mthca_log_error_buffer(dev, failure);
 }
 
-static void mthca_halt(struct mthca_dev *dev)
+/* The first event is for processes, whose contexts end. To the kernel this is a link flap. */
+static void mthca_announce_halt(struct mthca_dev *dev)
 {
-	bool recover = !READ_ONCE(mthca_params.catas_reset_disable);
 	struct ib_event event = { .event = IB_EVENT_DEVICE_FATAL };
-	struct mthca_fatal *fatal = dev->fatal;
-	struct mthca_reset reset;
 
 	mthca_dispatch_event(dev, &event);
+	event.event = IB_EVENT_PORT_ERR;
+	for (u32 port_num = 1; port_num <= dev->limits.ports; port_num++) {
+		event.element.port_num = port_num;
+		mthca_dispatch_event(dev, &event);
+	}
+}
+
+static void mthca_halt(struct mthca_dev *dev)
+{
+	struct mthca_fatal *fatal = dev->fatal;
+	struct mthca_reset reset;
+	bool failed, recover;
+
+	/* We may have seen the state change before mthca_fail() has got this far. */
+	WRITE_ONCE(dev->live_epoch, 0);
+	mthca_announce_halt(dev);
 
 	/*
 	 * For a second after a reset, any access to the chip can bring the host down.
@@ -97,19 +111,25 @@ static void mthca_halt(struct mthca_dev *dev)
 	mthca_revoke_user_doorbells(dev);
 	synchronize_rcu_expedited();
 
-	mthca_report_failure(dev);
+	failed = *fatal->failure.cause;
+	if (failed)
+		mthca_report_failure(dev);
+	recover = !failed || !READ_ONCE(mthca_params.catas_reset_disable);
+	if (!recover || !READ_ONCE(mthca_params.recover_in_place))
+		WRITE_ONCE(dev->abandoned, true);
+	WRITE_ONCE(dev->hca_running, false);
 	fatal->chip_was_reset = recover && !mthca_reset_begin(dev->card, &reset);
 
-	/* Consumers need not wait for the quiet second. */
+	/* Consumers need not wait for the quiet second, and the recovery gets ready in it. */
 	mthca_set_halted(dev);
-	mthca_sw_flush_wake(dev);
-	if (fatal->chip_was_reset)
-		mthca_reset_finish(dev->card, &reset);
-
+	mthca_sw_flush_wake_all(dev);
 	if (recover)
-		queue_delayed_work(system_long_wq, &dev->card->recovery, 0);
+		queue_delayed_work(dev->card->recovery_queue, &dev->card->recovery, 0);
 	else
 		mthca_err(dev, "No reset, as catas_reset_disable is set. Unbind and bind the card to use it again\n");
+
+	if (fatal->chip_was_reset && mthca_reset_finish(dev->card, &reset))
+		fatal->chip_was_reset = false;
 }
 
 static void mthca_health_watch(struct work_struct *work)
@@ -146,14 +166,26 @@ int mthca_health_start(struct mthca_dev *dev)
 }
 
 /**
- * mthca_health_prepare_teardown() - see that the chip either works, or has been
- *	reset
+ * mthca_health_restart() - begin a halted chip's next epoch, and watch it
+ * @dev: the device
+ *
+ * Context: replay_lock is held for writing, and the reset has ended.
+ */
+void mthca_health_restart(struct mthca_dev *dev)
+{
+	dev->fatal->chip_was_reset = false;
+	mthca_set_running(dev);
+	queue_delayed_work(dev->card->health_queue, &dev->fatal->watch, MTHCA_HEALTH_PERIOD);
+}
+
+/**
+ * mthca_health_settle() - see that the chip either works, or has been reset
  * @dev: the device
  *
  * This finds a failure at once, which a teardown would otherwise find only when
  * a command times out.
  */
-void mthca_health_prepare_teardown(struct mthca_dev *dev)
+void mthca_health_settle(struct mthca_dev *dev)
 {
 	struct mthca_fatal *fatal = dev->fatal;
 
@@ -167,5 +199,5 @@ void mthca_health_prepare_teardown(struct mthca_dev *dev)
 	mthca_wait_halted(dev);
 	flush_delayed_work(&fatal->watch);
 	if (!fatal->chip_was_reset && mthca_pci_reachable(dev->pdev))
-		mthca_reset(dev->card);
+		fatal->chip_was_reset = !mthca_reset(dev->card);
 }

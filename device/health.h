@@ -7,6 +7,7 @@
 #include "dev.h"
 
 int mthca_health_start(struct mthca_dev *dev);
-void mthca_health_prepare_teardown(struct mthca_dev *dev);
+void mthca_health_restart(struct mthca_dev *dev);
+void mthca_health_settle(struct mthca_dev *dev);
 
 #endif

@@ -283,6 +283,7 @@ static void mthca_no_more_consumers(struct mthca_dev *dev)
  */
 int mthca_ibdev_register(struct mthca_dev *dev)
 {
+	const char *name = dev->card->name;
 	struct ib_device *ibdev = &dev->ib;
 	int err;
 
@@ -304,7 +305,12 @@ int mthca_ibdev_register(struct mthca_dev *dev)
 						&mthca_tavor_ops);
 
 	mthca_eq_set_consumers(dev, true);
-	err = ib_register_device(ibdev, "mthca%d", &dev->pdev->dev);
+	/* A card keeps its name, unless that has been taken or would be read as a pattern. */
+	err = -ENFILE;
+	if (*name && !strchr(name, '%'))
+		err = ib_register_device(ibdev, name, &dev->pdev->dev);
+	if (err == -ENFILE)
+		err = ib_register_device(ibdev, "mthca%d", &dev->pdev->dev);
 	if (err)
 		mthca_no_more_consumers(dev);
 	return err;
@@ -320,6 +326,8 @@ int mthca_ibdev_register(struct mthca_dev *dev)
 void mthca_ibdev_unregister(struct mthca_dev *dev)
 {
 	WRITE_ONCE(dev->sw_flush->unregistering, true);
+	mthca_abandon(dev);
 	ib_unregister_device(&dev->ib);
+	strscpy(dev->card->name, dev->ib.name, sizeof(dev->card->name));
 	mthca_no_more_consumers(dev);
 }

@@ -7,6 +7,8 @@
 #include "dev.h"
 
 int mthca_stages_up(struct mthca_dev *dev);
+int mthca_stages_replay(struct mthca_dev *dev);
+void mthca_stages_unregister(struct mthca_dev *dev);
 void mthca_stages_down(struct mthca_dev *dev);
 
 #endif

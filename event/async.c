@@ -44,10 +44,14 @@ static void mthca_srq_event(struct mthca_dev *dev, u32 srqn, enum ib_event_type 
 	struct mthca_srq *srq = mthca_registry_find(&dev->res->srqs, srqn);
 	struct ib_event event = { .device = &dev->ib, .event = type };
 
-	if (!srq || srq->srqn != srqn || !srq->ib.event_handler)
+	if (!srq || srq->srqn != srqn)
 		return;
+	if (type == IB_EVENT_SRQ_LIMIT_REACHED)
+		WRITE_ONCE(srq->limit, 0);
+
 	event.element.srq = &srq->ib;
-	srq->ib.event_handler(&event, srq->ib.srq_context);
+	if (srq->ib.event_handler)
+		srq->ib.event_handler(&event, srq->ib.srq_context);
 }
 
 static void mthca_cq_error_event(struct mthca_dev *dev, u32 cqn, u8 syndrome)

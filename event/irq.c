@@ -292,6 +292,31 @@ int mthca_irq_init(struct mthca_dev *dev)
 }
 
 /**
+ * mthca_irq_replay() - give the EQs the same kind and number of interrupts as
+ *	before a reset
+ * @dev: the device
+ *
+ * Return: 0, or a negative error after which the chip must be halted.
+ */
+int mthca_irq_replay(struct mthca_dev *dev)
+{
+	struct mthca_eq_table *table = dev->eq_table;
+	int err;
+
+	if (table->msix)
+		err = mthca_irq_alloc_vectors(dev, table->count, table->capacity, PCI_IRQ_MSIX);
+	else
+		err = mthca_irq_alloc_vectors(dev, 1, 1, PCI_IRQ_INTX);
+	if (err < 0)
+		return err;
+
+	err = mthca_eqs_replay(dev) ?: mthca_irq_connect(dev, table->count) ?: mthca_irq_test(dev);
+	if (!err)
+		mthca_irq_spread(dev);
+	return err;
+}
+
+/**
  * mthca_irq_fall_back() - change from MSI-X to the INTx line, while there is no
  *	CQ
  * @dev: the device

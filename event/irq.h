@@ -7,6 +7,7 @@
 #include "eq.h"
 
 int mthca_irq_init(struct mthca_dev *dev);
+int mthca_irq_replay(struct mthca_dev *dev);
 void mthca_irq_cleanup(struct mthca_dev *dev);
 void mthca_irq_disconnect(struct mthca_dev *dev);
 int mthca_irq_fall_back(struct mthca_dev *dev);

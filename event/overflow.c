@@ -54,9 +54,11 @@ static int mthca_cq_needs_event(struct mthca_dev *dev, const struct mthca_cq *cq
 {
 	int fired;
 
+	if (mthca_epoch_dead(dev, cq->epoch))
+		return 0;
 	if (!dev->memfree)
-		return cq->user_key || READ_ONCE(cq->armed);
-	if (cq->user_key || !READ_ONCE(cq->armed))
+		return cq->context || READ_ONCE(cq->armed);
+	if (cq->context || !READ_ONCE(cq->armed))
 		return 0;
 
 	fired = mthca_cq_has_fired(dev, cq);
@@ -132,6 +134,7 @@ static void mthca_overflow_work(struct work_struct *work)
 		if (!table->has_consumers)
 			return;
 
+	guard(mthca_no_replay)(dev);
 	for (unsigned int i = 0; i < table->count; i++)
 		if (READ_ONCE(table->eqs[i].overflowed))
 			mthca_eq_repair(&table->eqs[i]);

@@ -39,36 +39,44 @@ static bool mthca_reg_offset(__be64 address, u32 size, u32 *offset)
 	       size <= MTHCA_REGS_SIZE - *offset;
 }
 
-static bool mthca_decode_doorbells(struct mthca_dev *dev,
+/* Notes an answer the first time. After a reset, all that we have built relies on it. */
+static int mthca_learn(struct mthca_dev *dev, void *known, const void *answer, size_t size)
+{
+	if (mthca_restarted(dev))
+		return memcmp(known, answer, size) ? -ESTALE : 0;
+	memcpy(known, answer, size);
+	return 0;
+}
+
+static bool mthca_decode_doorbells(struct mthca_dev *dev, struct mthca_firmware *fw,
 				   const struct mthca_hw_firmware *hw)
 {
 	u64 bar_mask = pci_resource_len(dev->pdev, MTHCA_BAR_UAR) - 1;
 	u32 base = be64_to_cpu(hw->doorbell_base) & bar_mask;
 
-	dev->fw.doorbell_page = base & PAGE_MASK;
+	fw->doorbell_page = base & PAGE_MASK;
 	for (int i = 0; i < MTHCA_HCR_DOORBELL_WORDS; i++) {
 		u32 offset = offset_in_page(base) +
 			     be16_to_cpu(hw->doorbell_offsets[i]);
 
 		if (offset >= PAGE_SIZE || !IS_ALIGNED(offset, sizeof(u32)))
 			return false;
-		dev->fw.doorbells[i] = offset;
+		fw->doorbells[i] = offset;
 	}
 	return be32_to_cpu(hw->flags) & MTHCA_FW_COMMAND_DOORBELLS;
 }
 
-static int mthca_decode_firmware(struct mthca_dev *dev,
+static int mthca_decode_firmware(struct mthca_dev *dev, struct mthca_firmware *fw,
 				 const struct mthca_hw_firmware *hw)
 {
 	u32 words = min_t(u32, be32_to_cpu(hw->error_words), MTHCA_ERROR_WORDS);
-	struct mthca_firmware *fw = &dev->fw;
 
 	fw->version = MTHCA_FW_VERSION(be16_to_cpu(hw->major),
 				       be16_to_cpu(hw->minor),
 				       be16_to_cpu(hw->subminor));
 	fw->max_commands = BIT(min_t(u8, hw->log_commands,
 				     ilog2(MTHCA_MAX_COMMANDS)));
-	fw->has_doorbells = mthca_decode_doorbells(dev, hw);
+	fw->has_doorbells = mthca_decode_doorbells(dev, fw, hw);
 
 	if (!mthca_reg_offset(hw->error_buffer, words * sizeof(u32), &fw->error_buffer))
 		return mthca_bad_reply(dev, "an error buffer outside BAR 0");
@@ -105,19 +113,21 @@ void mthca_version_text(u64 version, char text[IB_FW_VERSION_NAME_MAX])
  *	registers are
  * @dev: the device
  *
- * Return: 0 or a negative error.
+ * Return: 0, -ESTALE if the answer has changed, or another negative error.
  */
 int mthca_query_firmware(struct mthca_dev *dev)
 {
 	char found[IB_FW_VERSION_NAME_MAX], newest[IB_FW_VERSION_NAME_MAX];
 	struct mthca_hw_firmware hw;
+	struct mthca_firmware fw;
 	int err;
 
 	err = mthca_cmd_query_fw(dev, &hw);
 	if (err)
 		return err;
-	err = mthca_decode_firmware(dev, &hw);
-	if (err || dev->fw.version >= dev->card->chip->newest_firmware)
+	memcpy(&fw, &dev->fw, sizeof(fw));
+	err = mthca_decode_firmware(dev, &fw, &hw) ?: mthca_learn(dev, &dev->fw, &fw, sizeof(fw));
+	if (err || mthca_restarted(dev) || fw.version >= dev->card->chip->newest_firmware)
 		return err;
 
 	mthca_version_text(dev->fw.version, found);
@@ -132,20 +142,20 @@ int mthca_query_firmware(struct mthca_dev *dev)
  *	tables
  * @dev: the device
  *
- * Return: 0 or a negative error.
+ * Return: 0, -ESTALE if the answer has changed, or another negative error.
  */
 int mthca_query_ddr(struct mthca_dev *dev)
 {
 	struct mthca_hw_ddr hw;
 	int err = mthca_cmd_query_ddr(dev, &hw);
+	u64 start;
 
 	if (err)
 		return err;
-	dev->fw.ddr_start = be64_to_cpu(hw.first);
-	if (dev->fw.ddr_end <= dev->fw.ddr_start ||
-	    dev->fw.ddr_end > be64_to_cpu(hw.last))
+	start = be64_to_cpu(hw.first);
+	if (dev->fw.ddr_end <= start || dev->fw.ddr_end > be64_to_cpu(hw.last))
 		return mthca_bad_reply(dev, "that it lies outside the card's memory");
-	return 0;
+	return mthca_learn(dev, &dev->fw.ddr_start, &start, sizeof(start));
 }
 
 static void mthca_decode_tables(struct mthca_limits *limits,
@@ -251,9 +261,8 @@ static bool mthca_table_usable(const struct mthca_table_limits *table, u32 neede
 	       table->reserved + needed <= table->max;
 }
 
-static int mthca_check_limits(struct mthca_dev *dev)
+static int mthca_check_limits(struct mthca_dev *dev, const struct mthca_limits *limits)
 {
-	const struct mthca_limits *limits = &dev->limits;
 	u64 bar_size = pci_resource_len(dev->pdev, MTHCA_BAR_UAR);
 	u64 uar_area = (u64)limits->uar.max << PAGE_SHIFT;
 
@@ -290,26 +299,28 @@ static int mthca_check_limits(struct mthca_dev *dev)
  * mthca_query_limits() - learn the card's limits and features
  * @dev: the device
  *
- * Return: 0 or a negative error.
+ * Return: 0, -ESTALE if the answer has changed, or another negative error.
  */
 int mthca_query_limits(struct mthca_dev *dev)
 {
-	struct mthca_limits *limits = &dev->limits;
+	struct mthca_limits limits;
 	struct mthca_hw_limits hw;
 	int err = mthca_cmd_query_dev_lim(dev, &hw);
 
 	if (err)
 		return err;
 
-	limits->flags = be32_to_cpu(hw.flags);
+	memset(&limits, 0, sizeof(limits));
+	limits.flags = be32_to_cpu(hw.flags);
 	if (!dev->memfree)
-		limits->flags &= ~MTHCA_CAN_CHECKSUM;
-	mthca_decode_tables(limits, &hw, dev->memfree);
-	mthca_decode_queues(limits, &hw, dev->memfree);
-	mthca_decode_ports(limits, &hw, dev->card->chip->sinai);
-	if (!(limits->flags & MTHCA_CAN_SRQ))
-		limits->srq = (struct mthca_table_limits){};
-	return mthca_check_limits(dev);
+		limits.flags &= ~MTHCA_CAN_CHECKSUM;
+	mthca_decode_tables(&limits, &hw, dev->memfree);
+	mthca_decode_queues(&limits, &hw, dev->memfree);
+	mthca_decode_ports(&limits, &hw, dev->card->chip->sinai);
+	if (!(limits.flags & MTHCA_CAN_SRQ))
+		limits.srq = (struct mthca_table_limits){};
+	return mthca_check_limits(dev, &limits) ?:
+	       mthca_learn(dev, &dev->limits, &limits, sizeof(limits));
 }
 
 static void mthca_decode_board_id(const struct mthca_hw_adapter *hw, char *id)
@@ -317,7 +328,6 @@ static void mthca_decode_board_id(const struct mthca_hw_adapter *hw, char *id)
 	const __be16 topspin = cpu_to_be16(MTHCA_TOPSPIN_SIGNATURE);
 	u32 words[ARRAY_SIZE(hw->mellanox.reversed_board_id)];
 
-	memset(id, 0, MTHCA_BOARD_ID_SIZE);
 	if (hw->topspin.signature == topspin &&
 	    hw->topspin.end_signature == topspin) {
 		memcpy(id, hw->topspin.board_id, MTHCA_BOARD_ID_SIZE - 1);
@@ -332,17 +342,19 @@ static void mthca_decode_board_id(const struct mthca_hw_adapter *hw, char *id)
  * mthca_query_adapter() - learn the board's identity and its interrupt pin
  * @dev: the device
  *
- * Return: 0 or a negative error.
+ * Return: 0, -ESTALE if the answer has changed, or another negative error.
  */
 int mthca_query_adapter(struct mthca_dev *dev)
 {
+	struct mthca_adapter adapter;
 	struct mthca_hw_adapter hw;
 	int err = mthca_cmd_query_adapter(dev, &hw);
 
 	if (err)
 		return err;
-	dev->adapter.revision = be32_to_cpu(hw.tavor_revision);
-	dev->adapter.inta_pin = hw.inta_pin;
-	mthca_decode_board_id(&hw, dev->adapter.board_id);
-	return 0;
+	memset(&adapter, 0, sizeof(adapter));
+	adapter.revision = be32_to_cpu(hw.tavor_revision);
+	adapter.inta_pin = hw.inta_pin;
+	mthca_decode_board_id(&hw, adapter.board_id);
+	return mthca_learn(dev, &dev->adapter, &adapter, sizeof(adapter));
 }

@@ -9,7 +9,7 @@
 #include <rdma/ib_umem.h>
 #include <rdma/uverbs_ioctl.h>
 
-/* These three can go when Linux 6.1 is no longer supported. */
+/* These four can go when Linux 6.1 is no longer supported. */
 #ifndef PCI_IRQ_INTX
 #define PCI_IRQ_INTX PCI_IRQ_LEGACY
 #endif
@@ -28,6 +28,12 @@ static inline int devlink_info_driver_name_put(struct devlink_info_req *request,
 {
 	return 0;
 }
+#endif
+
+#ifdef MTHCA_HAVE_RELOAD_FEATURE
+#define mthca_devlink_allow_reload(devlink) devlink_set_features(devlink, DEVLINK_F_RELOAD)
+#else
+#define mthca_devlink_allow_reload(devlink) do { } while (0)
 #endif
 
 /* The rest can go when Linux 6.12 is no longer supported. */

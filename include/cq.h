@@ -22,6 +22,8 @@ struct mthca_cq_buf {
  * @ib: ib_core's part
  * @cqn: its number in the chip
  * @eq: where its completion events go
+ * @epoch: in which it was last installed
+ * @plain_epoch: the same, once software has no completions to add to the chip's
  * @arm_db_rec: tells a mem-free chip of the last arm
  * @events: counts its completion events
  * @armed: its consumer waits for an event, which software must give if the chip
@@ -35,9 +37,13 @@ struct mthca_cq_buf {
  * @buf: the ring of entries
  * @resize_buf: during a resize, the ring that the chip is moving to
  * @ci_db_rec: tells a mem-free chip @cons_index
+ * @backlog: completions from before a reset, which have not been polled yet
  * @wqs: the work queues that complete here
+ * @sw_event: raises the events for completions that come from software
  * @resize_lock: is held for the whole of a resize
- * @user_key: where a process keeps the entries; NULL for a CQ of the kernel
+ * @context: of the process that owns it; NULL for a CQ of the kernel
+ * @user_key: where that process keeps the entries
+ * @pdn: the PD of the entries' region
  *
  * A process polls and arms its CQs itself, so most of this is unused for them.
  */
@@ -45,6 +51,8 @@ struct mthca_cq {
 	struct ib_cq ib;
 	u32 cqn;
 	struct mthca_eq *eq;
+	u32 epoch;
+	u32 plain_epoch;
 
 	struct mthca_db_rec arm_db_rec;
 	u32 events;
@@ -59,15 +67,25 @@ struct mthca_cq {
 	struct mthca_cq_buf buf;
 	struct mthca_cq_buf *resize_buf;
 	struct mthca_db_rec ci_db_rec;
+	struct list_head backlog;
 	struct list_head wqs;
 
+	struct work_struct sw_event;
 	struct mutex resize_lock; /* see above */
+	struct mthca_ucontext *context;
 	struct mthca_queue_key *user_key;
+	u32 pdn;
 };
 
 static inline struct mthca_cq *to_mthca_cq(struct ib_cq *ibcq)
 {
 	return container_of(ibcq, struct mthca_cq, ib);
+}
+
+/* Does the chip know this CQ, and do all its completions come from there? */
+static inline bool mthca_cq_plain(const struct mthca_cq *cq)
+{
+	return mthca_epoch_live(to_mthca(cq->ib.device), READ_ONCE(cq->plain_epoch));
 }
 
 static inline struct mthca_cq *mthca_cq_find(struct mthca_dev *dev, u32 cqn)
@@ -84,5 +102,6 @@ int mthca_create_cq(struct ib_cq *ibcq, const struct ib_cq_init_attr *attr,
 		    struct ib_udata *udata);
 int mthca_resize_cq(struct ib_cq *ibcq, int capacity, struct ib_udata *udata);
 int mthca_destroy_cq(struct ib_cq *ibcq, struct ib_udata *udata);
+int mthca_cqs_replay(struct mthca_dev *dev);
 
 #endif

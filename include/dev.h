@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
-/* The RDMA device, which is made anew each time that the card is started. */
+/* The RDMA device, which lasts through resets of the chip. */
 
 #ifndef MTHCA_DEV_H
 #define MTHCA_DEV_H
@@ -14,17 +14,15 @@
 
 /**
  * enum mthca_state - what may be done to the chip
- * @MTHCA_RUNNING: anything. Code that cannot sleep tests the state and touches
- *	the chip within one RCU read-side section. A held spinlock and an
- *	interrupt handler are such sections too.
+ * @MTHCA_RUNNING: anything
  * @MTHCA_FAILED: nothing may begin to touch the chip, since it is about to be
  *	reset. It may still write to memory, so nothing that it knows of may be
  *	freed. Commands wait for the next state.
  * @MTHCA_HALTED: the chip can no longer reach memory. Commands return -EIO,
- *	objects can be destroyed, and software flushes the kernel's queues.
+ *	objects can be destroyed, and software completes the kernel's requests.
  *
- * The state only moves forward: mthca_fail() takes the first step, and the
- * health watch the second.
+ * mthca_fail() takes the first step, and the health watch the second. A replay
+ * leads back to the first state. Documentation/design/reset.md has the whole story.
  */
 enum mthca_state {
 	MTHCA_RUNNING,
@@ -34,12 +32,19 @@ enum mthca_state {
 
 struct mthca_dev {
 	struct ib_device ib;
+	u32 live_epoch;				/* @epoch while the chip runs, or else 0 */
 	enum mthca_state state;
 	bool memfree;
 	struct mthca_card *card;
 	struct pci_dev *pdev;
 	void __iomem *regs;
 	void __iomem *doorbells;		/* the kernel's UAR */
+
+	/* See base/epoch.h. */
+	u32 epoch;				/* counts the starts of the chip, from 1 */
+	u32 dead_epoch;				/* the last one that has ended in a halt */
+	struct rw_semaphore replay_lock;
+	bool abandoned;				/* there will be no further replay */
 
 	/* Each subsystem makes its own structure, in a stage of device/stages.c. */
 	struct mthca_fatal *fatal;
@@ -88,8 +93,13 @@ static inline bool mthca_failed(const struct mthca_dev *dev)
 
 static inline bool mthca_halted(const struct mthca_dev *dev)
 {
-	/* Pairs with mthca_set_halted(): all that the chip wrote is visible after this. */
-	return unlikely(smp_load_acquire(&dev->state) == MTHCA_HALTED);
+	return unlikely(READ_ONCE(dev->state) == MTHCA_HALTED);
+}
+
+/* Has the chip run for this device before? Then it must be as it was. */
+static inline bool mthca_restarted(const struct mthca_dev *dev)
+{
+	return dev->epoch > 1;
 }
 
 static inline struct mthca_table *mthca_table(struct mthca_dev *dev, enum mthca_table_id id)

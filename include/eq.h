@@ -120,6 +120,7 @@ void mthca_eq_table_cleanup(struct mthca_dev *dev);
 void mthca_eq_set_consumers(struct mthca_dev *dev, bool has_consumers);
 int mthca_eqs_create(struct mthca_dev *dev, bool msix, unsigned int vectors);
 void mthca_eqs_destroy(struct mthca_dev *dev);
+int mthca_eqs_replay(struct mthca_dev *dev);
 int mthca_eq_create(struct mthca_dev *dev, unsigned int index);
 int mthca_eq_reinstall(struct mthca_eq *eq);
 unsigned long mthca_eq_completion_events(struct mthca_dev *dev);

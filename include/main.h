@@ -8,6 +8,7 @@
 #include <linux/mutex.h>
 #include <linux/pci.h>
 #include <linux/workqueue.h>
+#include <rdma/ib_verbs.h>
 
 #define MTHCA_NAME		"ib_mthca"
 #define MTHCA_VERSION		"2.0.0"
@@ -48,6 +49,8 @@ enum mthca_counter {
 	MTHCA_COUNT_RNR_ERRORS,
 	MTHCA_COUNT_FAILURES,
 	MTHCA_COUNT_RECOVERIES,
+	MTHCA_COUNT_REPLAYS,
+	MTHCA_COUNT_NEW_DEVICES,
 	MTHCA_COUNTERS
 };
 
@@ -69,13 +72,19 @@ enum mthca_card_state {
  * @pdev: that function
  * @chip: its kind
  * @regs: BAR 0
- * @lock: guards @state, @dev, @failures, @up_since and @qpn_generation
+ * @removal_lock: is held while @dev is taken from ib_core, which may take for ever
+ * @lock: guards all from @state to @name. It is never held while consumers let go.
  * @state: whether it should be running
- * @dev: the RDMA device, or NULL while the card is down
+ * @dev: the RDMA device, or NULL if there is none
+ * @up: the last attempt to start the chip succeeded, and no failure has been counted since
+ * @up_since: when that was, in jiffies
  * @failures: how often it has failed in a row
- * @up_since: when @dev was made, in jiffies
+ * @failed_replays: how many replays have failed in a row
  * @qpn_generation: the high bits with which the next device's QP numbers start
- * @recovery: replaces a failed device with a new one
+ * @name: that of the last device, for the next one
+ * @recovery: starts a halted chip again, for the same device
+ * @replacement: removes a device that has been abandoned, and makes a new one
+ * @recovery_queue: runs @recovery, for which reclaim may be waiting
  * @health_queue: runs the health watch, which never waits for a command
  * @work_queue: runs all other work, which may wait for the health watch
  * @report: the card's state and last failure, for devlink
@@ -86,14 +95,20 @@ struct mthca_card {
 	const struct mthca_chip *chip;
 	void __iomem *regs;
 
+	struct mutex removal_lock; /* see above */
 	struct mutex lock; /* see above */
 	enum mthca_card_state state;
 	struct mthca_dev *dev;
-	unsigned int failures;
+	bool up;
 	unsigned long up_since;
+	unsigned int failures;
+	unsigned int failed_replays;
 	u32 qpn_generation;
+	char name[IB_DEVICE_NAME_MAX];
 
 	struct delayed_work recovery;
+	struct delayed_work replacement;
+	struct workqueue_struct *recovery_queue;
 	struct workqueue_struct *health_queue;
 	struct workqueue_struct *work_queue;
 	struct mthca_report *report;

@@ -24,5 +24,6 @@ struct ib_mr *mthca_get_dma_mr(struct ib_pd *pd, int access);
 struct ib_mr *mthca_reg_user_mr(struct ib_pd *pd, u64 start, u64 length, u64 iova, int access,
 				struct ib_udata *udata);
 int mthca_dereg_mr(struct ib_mr *ibmr, struct ib_udata *udata);
+int mthca_mrs_replay(struct mthca_dev *dev);
 
 #endif

@@ -38,7 +38,7 @@ struct mthca_qp_settings {
  * @uar: the doorbell page that may ring for it
  * @user_key: where a process keeps the queues; NULL for a QP of the kernel
  * @memberships: its multicast groups; under the lock of the MGM table
- * @reflush: has a mem-free chip flush the receives that were posted in ERR
+ * @work: does for a kernel QP what the chip will not; see mthca_qp_work()
  * @migrated: it has moved to its alternate path, which @settings does not know yet
  * @last_wqe_reported: its consumer has had IB_EVENT_QP_LAST_WQE_REACHED
  */
@@ -63,7 +63,7 @@ struct mthca_qp {
 	u32 uar;
 	struct mthca_queue_key *user_key;
 	struct list_head memberships;
-	struct work_struct reflush;
+	struct work_struct work;
 	bool migrated;
 	bool last_wqe_reported;
 };
@@ -78,6 +78,12 @@ static inline struct mthca_qp *mthca_qp_find(struct mthca_dev *dev, u32 qpn)
 	struct mthca_qp *qp = mthca_registry_find(&dev->res->qps, qpn);
 
 	return likely(qp && qp->qpn == qpn) ? qp : NULL;
+}
+
+/* Has a reset made the chip forget this QP? One in RESET was not known to it anyway. */
+static inline bool mthca_qp_lost(const struct mthca_qp *qp)
+{
+	return mthca_epoch_dead(to_mthca(qp->ib.device), READ_ONCE(qp->sq.epoch));
 }
 
 /* QP0 and QP1, which carry management datagrams */

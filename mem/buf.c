@@ -81,3 +81,13 @@ int mthca_buf_alloc(struct device *device, struct mthca_buf *buf, size_t size,
 			return 0;
 	return -ENOMEM;
 }
+
+/**
+ * mthca_buf_zero() - make memory as it was when it was allocated
+ * @buf: the memory
+ */
+void mthca_buf_zero(struct mthca_buf *buf)
+{
+	for (u32 i = 0; i < buf->block_count; i++)
+		memset(buf->pages[i << (buf->block_shift - PAGE_SHIFT)], 0, BIT(buf->block_shift));
+}

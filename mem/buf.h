@@ -20,6 +20,7 @@ struct mthca_buf {
 int mthca_buf_alloc(struct device *device, struct mthca_buf *buf, size_t size, size_t max_block,
 		    gfp_t gfp);
 void mthca_buf_free(struct device *device, struct mthca_buf *buf);
+void mthca_buf_zero(struct mthca_buf *buf);
 
 static inline dma_addr_t mthca_buf_dma(const struct mthca_buf *buf, size_t offset)
 {

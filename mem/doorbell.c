@@ -28,7 +28,7 @@ enum mthca_db_rec_end {
 
 struct mthca_db_recs {
 	struct mthca_pool pools[MTHCA_DB_REC_ENDS];	/* count from their own end */
-	struct mutex lock;				/* guards the pages */
+	struct mutex lock;				/* guards the pages and the owners */
 	u32 pages_used[MTHCA_DB_REC_ENDS];
 	struct mthca_db_rec_page {
 		struct mthca_hw_db_rec *recs;
@@ -116,6 +116,12 @@ static u32 mthca_db_rec_from_end(enum mthca_db_rec_end end, u32 index)
 	return end == MTHCA_DB_RECS_LOW ? index : MTHCA_DB_RECS - 1 - index;
 }
 
+static int mthca_db_rec_page_install(struct mthca_dev *dev, u32 number)
+{
+	return mthca_icm_map_page(dev, mthca_db_rec_page_address(dev, dev->uar->index, number),
+				  dev->db_recs->pages[number].dma);
+}
+
 /* A page serves one end only, and is kept for good: that is at most 256 KiB in all. */
 static int mthca_db_recs_add_page(struct mthca_dev *dev, enum mthca_db_rec_end end, u32 number)
 {
@@ -130,8 +136,7 @@ static int mthca_db_recs_add_page(struct mthca_dev *dev, enum mthca_db_rec_end e
 	if (!page->recs)
 		return -ENOMEM;
 
-	err = mthca_icm_map_page(dev, mthca_db_rec_page_address(dev, dev->uar->index, number),
-				 page->dma);
+	err = mthca_db_rec_page_install(dev, number);
 	if (err) {
 		dma_free_coherent(&dev->pdev->dev, MTHCA_PAGE_SIZE, page->recs, page->dma);
 		page->recs = NULL;
@@ -164,6 +169,7 @@ int mthca_db_rec_alloc(struct mthca_dev *dev, struct mthca_db_rec *db_rec,
 	if (!dev->memfree)
 		return 0;
 
+	guard(mthca_no_replay)(dev);
 	guard(mutex)(&recs->lock);
 	distance = mthca_pool_get(&recs->pools[end], false);
 	if (distance < 0)
@@ -197,6 +203,7 @@ void mthca_db_rec_free(struct mthca_dev *dev, struct mthca_db_rec *db_rec)
 
 	if (!db_rec->hw)
 		return;
+	guard(mutex)(&dev->db_recs->lock);
 	end = mthca_db_rec_end(be32_get_bits(db_rec->hw->owner, MTHCA_DB_REC_TYPE));
 	*db_rec->hw = (struct mthca_hw_db_rec){};
 	db_rec->hw = NULL;
@@ -222,6 +229,35 @@ int mthca_db_recs_init(struct mthca_dev *dev)
 			mthca_db_recs_cleanup(dev);
 			return -ENOMEM;
 		}
+	}
+	return 0;
+}
+
+/**
+ * mthca_db_recs_replay() - make the kernel's records as they were when they
+ *	were allocated, and give the chip their pages again
+ * @dev: the device
+ *
+ * No queue writes to its record from the halt until it is replayed itself.
+ *
+ * Return: 0 or a negative error.
+ */
+int mthca_db_recs_replay(struct mthca_dev *dev)
+{
+	guard(mutex)(&dev->db_recs->lock);
+	for (u32 number = 0; number < MTHCA_DB_REC_PAGES; number++) {
+		struct mthca_hw_db_rec *recs = dev->db_recs->pages[number].recs;
+		int err;
+
+		if (!recs)
+			continue;
+		for (u32 i = 0; i < MTHCA_DB_RECS_PER_PAGE; i++) {
+			recs[i].counter = 0;
+			recs[i].owner &= cpu_to_be32(MTHCA_DB_REC_QUEUE | MTHCA_DB_REC_TYPE);
+		}
+		err = mthca_db_rec_page_install(dev, number);
+		if (err)
+			return err;
 	}
 	return 0;
 }

@@ -4,7 +4,7 @@
 #ifndef MTHCA_MEM_DOORBELL_H
 #define MTHCA_MEM_DOORBELL_H
 
-#include "dev.h"
+#include "base/epoch.h"
 #include "hw/regs.h"
 #include "mem/alloc.h"
 
@@ -30,6 +30,7 @@ void mthca_uar_cleanup(struct mthca_dev *dev);
 phys_addr_t mthca_uar_address(struct mthca_dev *dev, u32 uar);
 
 int mthca_db_recs_init(struct mthca_dev *dev);
+int mthca_db_recs_replay(struct mthca_dev *dev);
 void mthca_db_recs_cleanup(struct mthca_dev *dev);
 u64 mthca_db_rec_page_address(struct mthca_dev *dev, u32 uar, u32 page);
 int mthca_db_rec_alloc(struct mthca_dev *dev, struct mthca_db_rec *db_rec,

@@ -13,6 +13,7 @@
  * than the write. Each invalidation gets a sequence number to tell when that is.
  */
 
+#include "base/epoch.h"
 #include "base/fatal.h"
 #include "base/params.h"
 #include "cmd.h"
@@ -244,6 +245,8 @@ int mthca_key_prepare_register(struct ib_pd *pd, const struct ib_reg_wr *wr,
  *
  * One command covers all invalidations so far, also those of other callers. On
  * return the keys are dead, or the chip is halted.
+ *
+ * Context: under guard(mthca_no_replay).
  */
 void mthca_key_sync(struct mthca_dev *dev, u64 sync_seq)
 {
@@ -357,6 +360,21 @@ static void mthca_fast_mr_uninstall(struct mthca_dev *dev, struct mthca_fast_mr 
 	mthca_key_sync(dev, mr->sync_seq);
 }
 
+static int mthca_fast_mr_publish(struct mthca_dev *dev, struct mthca_fast_mr *mr)
+{
+	int err;
+
+	guard(mthca_no_replay)(dev);
+	err = mthca_fast_mr_install(dev, mr);
+	if (err)
+		return err;
+	err = xa_err(xa_store(&dev->fast_mrs->regions, mthca_first_entry(dev, mr->key), mr,
+			      GFP_KERNEL));
+	if (err)
+		mthca_fast_mr_uninstall(dev, mr);
+	return err;
+}
+
 /**
  * mthca_alloc_mr() - make a region for fast registration
  * @pd: the protection domain
@@ -388,20 +406,14 @@ struct ib_mr *mthca_alloc_mr(struct ib_pd *pd, enum ib_mr_type type, u32 max_pag
 	err = mthca_fast_mr_alloc(dev, mr);
 	if (err)
 		goto free_memory;
-	err = mthca_fast_mr_install(dev, mr);
+	err = mthca_fast_mr_publish(dev, mr);
 	if (err)
 		goto free_entries;
-	err = xa_err(xa_store(&dev->fast_mrs->regions, mthca_first_entry(dev, mr->key), mr,
-			      GFP_KERNEL));
-	if (err)
-		goto uninstall;
 
 	mr->ib.lkey = mr->key;
 	mr->ib.rkey = mr->key;
 	return &mr->ib;
 
-uninstall:
-	mthca_fast_mr_uninstall(dev, mr);
 free_entries:
 	mthca_fast_mr_free(dev, mr);
 free_memory:
@@ -420,8 +432,10 @@ void mthca_free_fast_mr(struct ib_mr *ibmr)
 	struct mthca_fast_mr *mr = to_fast_mr(ibmr);
 
 	/* Until the key is dead, a request that invalidates it must find the region and wait. */
-	mthca_fast_mr_uninstall(dev, mr);
-	xa_erase(&dev->fast_mrs->regions, mthca_first_entry(dev, mr->key));
+	scoped_guard(mthca_no_replay, dev) {
+		mthca_fast_mr_uninstall(dev, mr);
+		xa_erase(&dev->fast_mrs->regions, mthca_first_entry(dev, mr->key));
+	}
 	mthca_fast_mr_free(dev, mr);
 	kfree(mr->pages);
 	kfree_rcu(mr, rcu);
@@ -454,6 +468,28 @@ int mthca_fast_mrs_init(struct mthca_dev *dev)
 	dev->fast_mrs = mrs;
 	mthca_info(dev, "Fast registration in software, for up to %u regions. A peer cannot invalidate them: NVMe, NFS and iSER clients work only with servers on such a card, iSER leaves each key alive until its next use, and SMB Direct is safe only with vers=3.0\n",
 		   (mpt->count - mpt->reserved) / mthca_entries_per_mr(dev));
+	return 0;
+}
+
+/**
+ * mthca_fast_mrs_replay() - install all regions again, each of them invalid
+ * @dev: the device
+ *
+ * Return: 0 or a negative error.
+ */
+int mthca_fast_mrs_replay(struct mthca_dev *dev)
+{
+	struct mthca_fast_mr *mr;
+	unsigned long index;
+
+	if (!dev->fast_mrs)
+		return 0;
+	xa_for_each(&dev->fast_mrs->regions, index, mr) {
+		int err = mthca_fast_mr_install(dev, mr);
+
+		if (err)
+			return err;
+	}
 	return 0;
 }
 

@@ -31,6 +31,7 @@ struct mthca_key_change {
 };
 
 int mthca_fast_mrs_init(struct mthca_dev *dev);
+int mthca_fast_mrs_replay(struct mthca_dev *dev);
 void mthca_fast_mrs_cleanup(struct mthca_dev *dev);
 struct ib_mr *mthca_alloc_mr(struct ib_pd *pd, enum ib_mr_type type, u32 max_pages);
 int mthca_map_mr_sg(struct ib_mr *ibmr, struct scatterlist *sg, int count, unsigned int *offset);

@@ -18,9 +18,11 @@
  * which the chip hears of new entries in them. resources.c and alloc.c hand out
  * the places in the tables.
  *
- * Everything here is first allocated, and then installed in the chip.
+ * Everything here is first allocated, and then installed in the chip. After a
+ * reset the same memory is installed again, zeroed as firmware expects it.
  */
 
+#include "base/epoch.h"
 #include "cmd.h"
 #include "hw/regs.h"
 #include "hw/setup.h"
@@ -43,6 +45,7 @@ struct mthca_icm_table {
 	struct mutex lock;		/* guards the chunks and @idle */
 	struct mthca_icm_chunk **chunks;
 	u32 chunk_count;
+	u32 firmware_chunks;		/* the first ones, which must precede INIT_HCA */
 	u8 chunk_shift;
 	int idle;			/* a chunk without users that is still mapped, or -1 */
 };
@@ -50,6 +53,7 @@ struct mthca_icm_table {
 struct mthca_icm {
 	struct mthca_buf firmware_area;
 	struct mthca_buf aux_area;	/* firmware's own page tables for ICM */
+	u64 aux_pages;
 	struct mthca_icm_table tables[MTHCA_ICM_TABLES];
 };
 
@@ -114,6 +118,12 @@ static int mthca_area_install(struct mthca_dev *dev, const struct mthca_buf *buf
 	return err;
 }
 
+static int mthca_firmware_area_install(struct mthca_dev *dev, struct mthca_icm *icm)
+{
+	return mthca_area_install(dev, &icm->firmware_area, dev->fw.pages, mthca_cmd_map_fa,
+				  mthca_cmd_unmap_fa);
+}
+
 /**
  * mthca_firmware_area_init() - give mem-free firmware the memory that it runs
  *	in
@@ -131,8 +141,7 @@ int mthca_firmware_area_init(struct mthca_dev *dev)
 	err = mthca_area_alloc(dev, &icm->firmware_area, dev->fw.pages);
 	if (err)
 		goto free_icm;
-	err = mthca_area_install(dev, &icm->firmware_area, dev->fw.pages, mthca_cmd_map_fa,
-				 mthca_cmd_unmap_fa);
+	err = mthca_firmware_area_install(dev, icm);
 	if (err)
 		goto free_area;
 	dev->icm = icm;
@@ -143,6 +152,18 @@ free_area:
 free_icm:
 	kfree(icm);
 	return err;
+}
+
+/**
+ * mthca_firmware_area_replay() - give firmware that memory again
+ * @dev: the device
+ *
+ * Return: 0 or a negative error.
+ */
+int mthca_firmware_area_replay(struct mthca_dev *dev)
+{
+	mthca_buf_zero(&dev->icm->firmware_area);
+	return mthca_firmware_area_install(dev, dev->icm);
 }
 
 /**
@@ -296,6 +317,7 @@ int mthca_icm_get(struct mthca_dev *dev, enum mthca_table_id table_id, u32 first
 		return 0;
 	mthca_chunks_of(dev, table_id, first, count, &from, &to);
 
+	guard(mthca_no_replay)(dev);
 	guard(mutex)(&dev->icm->tables[table_id].lock);
 	for (u32 index = from; index <= to; index++) {
 		int err = mthca_chunk_get(dev, table_id, index);
@@ -324,6 +346,7 @@ void mthca_icm_put(struct mthca_dev *dev, enum mthca_table_id table_id, u32 firs
 		return;
 	mthca_chunks_of(dev, table_id, first, count, &from, &to);
 
+	guard(mthca_no_replay)(dev);
 	guard(mutex)(&dev->icm->tables[table_id].lock);
 	for (u32 index = from; index <= to; index++)
 		mthca_chunk_put(dev, table_id, index);
@@ -353,6 +376,7 @@ static int mthca_icm_table_init(struct mthca_dev *dev, enum mthca_table_id id)
 	bool whole = id == MTHCA_TABLE_EQ || id == MTHCA_TABLE_MGM;
 	const struct mthca_table *layout = mthca_table(dev, id);
 	struct mthca_icm_table *table = &dev->icm->tables[id];
+	u32 needed = whole ? layout->count : layout->reserved;
 
 	mutex_init(&table->lock);
 	table->idle = -1;
@@ -362,7 +386,15 @@ static int mthca_icm_table_init(struct mthca_dev *dev, enum mthca_table_id id)
 	if (!table->chunks)
 		return -ENOMEM;
 	table->chunk_count = layout->size >> table->chunk_shift;
-	return mthca_icm_get(dev, id, 0, whole ? layout->count : layout->reserved);
+	table->firmware_chunks = DIV_ROUND_UP_ULL((u64)needed * layout->entry_size,
+						  BIT(table->chunk_shift));
+	return mthca_icm_get(dev, id, 0, needed);
+}
+
+static int mthca_aux_area_install(struct mthca_dev *dev)
+{
+	return mthca_area_install(dev, &dev->icm->aux_area, dev->icm->aux_pages,
+				  mthca_cmd_map_icm_aux, mthca_cmd_unmap_icm_aux);
 }
 
 /**
@@ -374,17 +406,15 @@ static int mthca_icm_table_init(struct mthca_dev *dev, enum mthca_table_id id)
 int mthca_icm_init(struct mthca_dev *dev)
 {
 	struct mthca_buf *aux = &dev->icm->aux_area;
-	u64 aux_pages;
 	int err;
 
-	err = mthca_cmd_set_icm_size(dev, dev->profile.size, &aux_pages);
+	err = mthca_cmd_set_icm_size(dev, dev->profile.size, &dev->icm->aux_pages);
 	if (err)
 		return err;
-	err = mthca_area_alloc(dev, aux, aux_pages);
+	err = mthca_area_alloc(dev, aux, dev->icm->aux_pages);
 	if (err)
 		return err;
-	err = mthca_area_install(dev, aux, aux_pages, mthca_cmd_map_icm_aux,
-				 mthca_cmd_unmap_icm_aux);
+	err = mthca_aux_area_install(dev);
 	if (err) {
 		mthca_buf_free(&dev->pdev->dev, aux);
 		return err;
@@ -395,6 +425,57 @@ int mthca_icm_init(struct mthca_dev *dev)
 	if (err)
 		mthca_icm_cleanup(dev);
 	return err;
+}
+
+/* Installs either firmware's own chunks of all tables, or the others. */
+static int mthca_chunks_replay(struct mthca_dev *dev, bool firmwares)
+{
+	for (int id = 0; id < MTHCA_ICM_TABLES; id++) {
+		struct mthca_icm_table *table = &dev->icm->tables[id];
+
+		for (u32 index = 0; index < table->chunk_count; index++) {
+			int err;
+
+			if (!table->chunks[index] || (index < table->firmware_chunks) != firmwares)
+				continue;
+			mthca_buf_zero(&table->chunks[index]->buf);
+			err = mthca_chunk_install(dev, id, index);
+			if (err)
+				return err;
+		}
+	}
+	return 0;
+}
+
+/**
+ * mthca_icm_replay() - set ICM up again, as far as mthca_icm_init() does
+ * @dev: the device
+ *
+ * Return: 0, -ESTALE if firmware now needs other memory, or another negative error.
+ */
+int mthca_icm_replay(struct mthca_dev *dev)
+{
+	u64 aux_pages;
+	int err = mthca_cmd_set_icm_size(dev, dev->profile.size, &aux_pages);
+
+	if (err)
+		return err;
+	if (aux_pages != dev->icm->aux_pages)
+		return -ESTALE;
+	mthca_buf_zero(&dev->icm->aux_area);
+	return mthca_aux_area_install(dev) ?: mthca_chunks_replay(dev, true);
+}
+
+/**
+ * mthca_icm_replay_objects() - put the memory that objects have added since
+ *	back into ICM
+ * @dev: the device
+ *
+ * Return: 0 or a negative error.
+ */
+int mthca_icm_replay_objects(struct mthca_dev *dev)
+{
+	return mthca_chunks_replay(dev, false);
 }
 
 /**

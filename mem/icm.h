@@ -7,8 +7,11 @@
 #include "dev.h"
 
 int mthca_firmware_area_init(struct mthca_dev *dev);
+int mthca_firmware_area_replay(struct mthca_dev *dev);
 void mthca_firmware_area_cleanup(struct mthca_dev *dev);
 int mthca_icm_init(struct mthca_dev *dev);
+int mthca_icm_replay(struct mthca_dev *dev);
+int mthca_icm_replay_objects(struct mthca_dev *dev);
 void mthca_icm_cleanup(struct mthca_dev *dev);
 int mthca_icm_get(struct mthca_dev *dev, enum mthca_table_id table_id, u32 first, u32 count);
 void mthca_icm_put(struct mthca_dev *dev, enum mthca_table_id table_id, u32 first, u32 count);

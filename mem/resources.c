@@ -51,6 +51,8 @@ int mthca_resources_init(struct mthca_dev *dev)
 
 	if (!res)
 		return -ENOMEM;
+	mutex_init(&res->kernel_mrs_lock);
+	INIT_LIST_HEAD(&res->kernel_mrs);
 	res->driver_pdn = dev->limits.reserved_pds;
 	if (mthca_pool_init(&res->pds, res->driver_pdn + 1, MTHCA_PDS) ||
 	    mthca_pool_init(&res->mpts, mpt->reserved, mpt->count) ||

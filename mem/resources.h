@@ -14,6 +14,8 @@ struct mthca_resources {
 	struct mthca_pool mtts;		/* segments */
 	u32 driver_pdn;			/* the PD of the kernel's EQ and CQ rings */
 	atomic_t key_generation;	/* gives each new key other high bits */
+	struct mutex kernel_mrs_lock;	/* guards the list */
+	struct list_head kernel_mrs;	/* the regions of mthca_mr.c that are replayed */
 };
 
 int mthca_resources_init(struct mthca_dev *dev);

@@ -5,6 +5,7 @@
  * in its flash can hide it.
  */
 
+#include "base/epoch.h"
 #include "base/params.h"
 #include "hw/regs.h"
 #include "mem/icm.h"
@@ -14,6 +15,7 @@
 struct mthca_table_maps {
 	void __iomem *base[MTHCA_TABLES];
 	u64 size[MTHCA_TABLES];
+	u32 epoch;			/* in which the card's memory was switched on */
 };
 
 /* Maps nothing if BAR 4 does not reach that far. */
@@ -58,6 +60,19 @@ int mthca_table_maps_init(struct mthca_dev *dev)
 		mthca_table_maps_cleanup(dev);
 		return -ENOMEM;
 	}
+	return mthca_table_maps_enable(dev);
+}
+
+/**
+ * mthca_table_maps_enable() - let writes reach the card's memory, until the
+ *	chip fails
+ * @dev: the device
+ *
+ * Return: 0.
+ */
+int mthca_table_maps_enable(struct mthca_dev *dev)
+{
+	WRITE_ONCE(dev->table_maps->epoch, dev->epoch);
 	return 0;
 }
 
@@ -89,7 +104,7 @@ u64 mthca_table_writable_size(struct mthca_dev *dev, enum mthca_table_id table_i
 static void mthca_ddr_write(struct mthca_dev *dev, void __iomem *to, const void *from, size_t size)
 {
 	guard(rcu)();
-	if (mthca_failed(dev))
+	if (!mthca_epoch_live(dev, READ_ONCE(dev->table_maps->epoch)))
 		return;
 
 	if (size == 1)

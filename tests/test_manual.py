@@ -6,7 +6,8 @@ import re
 from lab.build import driver_sources
 from lab.common import CHECKOUT
 
-PAGES = [*CHECKOUT.glob("*.md"), *CHECKOUT.glob("Documentation/*/*.md")]
+PAGES = [page for pattern in ("*.md", "Documentation/*/*.md", "tools/*.md")
+         for page in CHECKOUT.glob(pattern)]
 LOG_CALL = re.compile(r"\b(?:mthca|dev|pr)_(?:err|warn|info|fail)(?:_\w+)?"
                       r'\([^";)][^";]*"((?:[^"\\]|\\.)*\w\w(?:[^"\\]|\\.)*)"')
 

@@ -21,6 +21,8 @@
 struct mthca_av_table {
 	struct mthca_pool on_card;
 	struct dma_pool *in_host;
+	spinlock_t lock;		/* guards the list */
+	struct list_head handles;	/* those on the card, whose vectors a reset wipes */
 };
 
 /**
@@ -38,6 +40,8 @@ int mthca_av_table_init(struct mthca_dev *dev)
 	if (!table)
 		return -ENOMEM;
 	dev->av_table = table;
+	spin_lock_init(&table->lock);
+	INIT_LIST_HEAD(&table->handles);
 	table->in_host = dma_pool_create("mthca_av", &dev->pdev->dev, MTHCA_AV_SIZE, MTHCA_AV_SIZE,
 					 0);
 	if (!table->in_host || mthca_pool_init(&table->on_card, 0, size / MTHCA_AV_SIZE)) {
@@ -78,13 +82,54 @@ static int mthca_ah_alloc(struct mthca_dev *dev, struct mthca_ah *ah, gfp_t gfp)
 	return 0;
 }
 
+/* The caller holds the table's lock. */
+static void mthca_ah_write_to_card(struct mthca_dev *dev, struct mthca_ah *ah)
+{
+	list_add_tail(&ah->node, &dev->av_table->handles);
+	mthca_table_write(dev, MTHCA_TABLE_AV, ah->table_index * MTHCA_AV_SIZE, &ah->av,
+			  MTHCA_AV_SIZE);
+}
+
 static void mthca_ah_install(struct mthca_dev *dev, struct mthca_ah *ah)
 {
-	if (ah->host_copy)
+	unsigned long flags;
+
+	if (ah->host_copy) {
 		*ah->host_copy = ah->av;
-	else
-		mthca_table_write(dev, MTHCA_TABLE_AV, ah->table_index * MTHCA_AV_SIZE, &ah->av,
-				  MTHCA_AV_SIZE);
+		return;
+	}
+	spin_lock_irqsave(&dev->av_table->lock, flags);
+	mthca_ah_write_to_card(dev, ah);
+	spin_unlock_irqrestore(&dev->av_table->lock, flags);
+}
+
+/**
+ * mthca_av_table_replay() - write the address vectors to the card's memory
+ *	again, each in its place
+ * @dev: the device
+ *
+ * Handles come and go meanwhile, since those verbs cannot wait for a replay.
+ *
+ * Return: 0.
+ */
+int mthca_av_table_replay(struct mthca_dev *dev)
+{
+	struct mthca_av_table *table = dev->av_table;
+	LIST_HEAD(wiped);
+
+	spin_lock_irq(&table->lock);
+	list_splice_init(&table->handles, &wiped);
+	while (!list_empty(&wiped)) {
+		struct mthca_ah *ah = list_first_entry(&wiped, struct mthca_ah, node);
+
+		list_del(&ah->node);
+		mthca_ah_write_to_card(dev, ah);
+		/* There may be thousands, so interrupts get their turn. */
+		spin_unlock_irq(&table->lock);
+		spin_lock_irq(&table->lock);
+	}
+	spin_unlock_irq(&table->lock);
+	return 0;
 }
 
 /**
@@ -147,11 +192,16 @@ int mthca_destroy_ah(struct ib_ah *ibah, u32 flags)
 {
 	struct mthca_dev *dev = to_mthca(ibah->device);
 	struct mthca_ah *ah = to_mthca_ah(ibah);
+	unsigned long irq_flags;
 
-	if (ah->host_copy)
+	if (ah->host_copy) {
 		dma_pool_free(dev->av_table->in_host, ah->host_copy,
 			      be64_to_cpu(ah->av_pointer.address));
-	else if (!dev->memfree)
+	} else if (!dev->memfree) {
+		spin_lock_irqsave(&dev->av_table->lock, irq_flags);
+		list_del(&ah->node);
+		spin_unlock_irqrestore(&dev->av_table->lock, irq_flags);
 		mthca_pool_put(&dev->av_table->on_card, ah->table_index);
+	}
 	return 0;
 }

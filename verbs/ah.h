@@ -15,6 +15,7 @@ struct mthca_ah {
 	struct mthca_hw_av_pointer av_pointer;
 	struct mthca_hw_av *host_copy;
 	int table_index;
+	struct list_head node;		/* among those in the card's table */
 };
 
 static inline struct mthca_ah *to_mthca_ah(struct ib_ah *ibah)
@@ -23,6 +24,7 @@ static inline struct mthca_ah *to_mthca_ah(struct ib_ah *ibah)
 }
 
 int mthca_av_table_init(struct mthca_dev *dev);
+int mthca_av_table_replay(struct mthca_dev *dev);
 void mthca_av_table_cleanup(struct mthca_dev *dev);
 int mthca_create_ah(struct ib_ah *ibah, struct rdma_ah_init_attr *init, struct ib_udata *udata);
 int mthca_query_ah(struct ib_ah *ibah, struct rdma_ah_attr *attr);

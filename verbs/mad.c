@@ -7,6 +7,7 @@
  * what a subnet manager sets, and tells ib_core of it.
  */
 
+#include "base/epoch.h"
 #include "cmd.h"
 #include "hw/address.h"
 #include "verbs/mad.h"
@@ -105,6 +106,7 @@ static void mthca_note_set(struct mthca_port *port, const struct ib_smp *request
 		return;
 
 	if (request->attr_id == IB_SMP_ATTR_PKEY_TABLE) {
+		mthca_port_drop_old_tables(port);
 		mthca_port_event(port, IB_EVENT_PKEY_CHANGE);
 	} else if (request->attr_id == IB_SMP_ATTR_GUID_INFO) {
 		mthca_port_event(port, IB_EVENT_GID_CHANGE);
@@ -158,6 +160,7 @@ int mthca_process_mad(struct ib_device *ibdev, int flags, u32 port_num, const st
 	const struct ib_mad_hdr *header = &in->mad_hdr;
 	int err;
 
+	guard(mthca_no_replay)(port->dev);
 	/* Firmware's own traps come from LID 0, which no port can have. */
 	if (header->method == IB_MGMT_METHOD_TRAP && wc && !wc->slid) {
 		mthca_trap_forward(port, in);

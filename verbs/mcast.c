@@ -12,6 +12,8 @@
 #include "cmd.h"
 #include "qp.h"
 #include "verbs/mcast.h"
+#include "verbs/pd.h"
+#include "verbs/ucontext.h"
 
 #define MTHCA_NO_MGM		U32_MAX
 #define MTHCA_KERNEL_MGMS	128	/* spare entries that processes cannot have */
@@ -246,6 +248,10 @@ int mthca_attach_mcast(struct ib_qp *ibqp, union ib_gid *mgid, u16 lid)
 	struct mthca_membership *membership;
 	int err;
 
+	guard(mthca_no_replay)(dev);
+	if (mthca_context_check(mthca_pd_context(ibqp->pd)))
+		return -EIO;
+
 	guard(mutex)(&dev->mgm_table->lock);
 	membership = mthca_membership_find(qp, mgid);
 	if (!membership) {
@@ -278,6 +284,7 @@ int mthca_detach_mcast(struct ib_qp *ibqp, union ib_gid *mgid, u16 lid)
 	struct mthca_qp *qp = to_mthca_qp(ibqp);
 	struct mthca_membership *membership;
 
+	guard(mthca_no_replay)(dev);
 	guard(mutex)(&dev->mgm_table->lock);
 	membership = mthca_membership_find(qp, mgid);
 	if (!membership)
@@ -287,6 +294,8 @@ int mthca_detach_mcast(struct ib_qp *ibqp, union ib_gid *mgid, u16 lid)
 		return 0;
 	list_del(&membership->node);
 	kfree(membership);
+	if (mthca_context_lost(mthca_pd_context(ibqp->pd)))
+		return 0;
 
 	/* Leaving a group is part of destroying a QP, which must not fail. */
 	if (mthca_membership_uninstall(dev, qp, mgid)) {
@@ -327,6 +336,33 @@ int mthca_mgm_table_init(struct mthca_dev *dev)
 	mthca_pool_reserve(&table->spare, MTHCA_KERNEL_MGMS);
 	mutex_init(&table->lock);
 	dev->mgm_table = table;
+	return 0;
+}
+
+/**
+ * mthca_mgm_table_replay() - put the kernel's QPs back into their groups
+ * @dev: the device
+ *
+ * Return: 0 or a negative error.
+ */
+int mthca_mgm_table_replay(struct mthca_dev *dev)
+{
+	struct mthca_membership *membership;
+	struct mthca_qp *qp;
+
+	guard(mutex)(&dev->mgm_table->lock);
+	mthca_pool_put_run(&dev->mgm_table->spare, mthca_mgm_buckets(dev), mthca_mgm_buckets(dev));
+
+	for (u32 index = 0; (qp = mthca_registry_next(&dev->res->qps, &index)); ) {
+		if (qp->user_key)
+			continue;
+		list_for_each_entry(membership, &qp->memberships, node) {
+			int err = mthca_membership_install(dev, qp, &membership->mgid);
+
+			if (err)
+				return err;
+		}
+	}
 	return 0;
 }
 

@@ -7,6 +7,7 @@
 #include "dev.h"
 
 int mthca_mgm_table_init(struct mthca_dev *dev);
+int mthca_mgm_table_replay(struct mthca_dev *dev);
 void mthca_mgm_table_cleanup(struct mthca_dev *dev);
 u32 mthca_max_user_groups(struct mthca_dev *dev);
 int mthca_attach_mcast(struct ib_qp *ibqp, union ib_gid *mgid, u16 lid);

@@ -16,12 +16,18 @@
 int mthca_alloc_pd(struct ib_pd *ibpd, struct ib_udata *udata)
 {
 	struct mthca_dev *dev = to_mthca(ibpd->device);
-	int pdn = mthca_pool_get(&dev->res->pds, udata);
-	int err;
+	struct mthca_pd *pd = container_of(ibpd, struct mthca_pd, ib);
+	int pdn, err;
 
+	pd->context = mthca_udata_context(udata);
+	err = mthca_context_check(pd->context);
+	if (err)
+		return err;
+
+	pdn = mthca_pool_get(&dev->res->pds, udata);
 	if (pdn < 0)
 		return mthca_refuse(dev, pdn, "no PD is free");
-	container_of(ibpd, struct mthca_pd, ib)->pdn = pdn;
+	pd->pdn = pdn;
 
 	err = udata ? mthca_udata_put_number(udata, pdn) : 0;
 	if (err)

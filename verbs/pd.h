@@ -9,11 +9,17 @@
 struct mthca_pd {
 	struct ib_pd ib;
 	u32 pdn;
+	struct mthca_ucontext *context;	/* NULL for the kernel */
 };
 
 static inline u32 mthca_pdn(const struct ib_pd *pd)
 {
 	return container_of(pd, struct mthca_pd, ib)->pdn;
+}
+
+static inline struct mthca_ucontext *mthca_pd_context(const struct ib_pd *pd)
+{
+	return container_of(pd, struct mthca_pd, ib)->context;
 }
 
 int mthca_alloc_pd(struct ib_pd *ibpd, struct ib_udata *udata);

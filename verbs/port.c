@@ -5,8 +5,13 @@
  * Firmware's subnet management agent has all of that, so we ask it with MADs of
  * our own. ib_core reads P_Keys and GUIDs one by one, but they come in blocks. We
  * keep each block until the subnet manager sets that table or the link changes.
+ *
+ * Queries never wait for a chip that is being reset, and never fail because of it:
+ * ib_core would drop the port's event. Meanwhile the port is down, with the tables
+ * that it last had.
  */
 
+#include "base/epoch.h"
 #include "cmd.h"
 #include "hw/address.h"
 #include "hw/regs.h"
@@ -56,6 +61,34 @@ static int mthca_port_get_attr(struct mthca_port *port, __be16 attr_id, u32 attr
 	return be16_to_cpu(smp.status);
 }
 
+/* The same for a verb. It returns -ENETDOWN if the chip is away. */
+static int mthca_port_try_attr(struct mthca_port *port, __be16 attr_id, u32 attr_mod, void *data,
+			       size_t size)
+{
+	struct mthca_dev *dev = port->dev;
+	int err;
+
+	if (!down_read_trylock(&dev->replay_lock))
+		return -ENETDOWN;
+	err = mthca_port_get_attr(port, attr_id, attr_mod, data, size);
+	if (err < 0 && mthca_failed(dev))
+		err = -ENETDOWN;
+	up_read(&dev->replay_lock);
+	return err;
+}
+
+static int mthca_port_try_info(struct mthca_port *port, struct ib_port_info *info)
+{
+	int err = mthca_port_try_attr(port, IB_SMP_ATTR_PORT_INFO, port->num, info, sizeof(*info));
+
+	if (err != -ENETDOWN)
+		return min(err, 0);
+	*info = port->closed_info;
+	info->cap_mask = READ_ONCE(port->capabilities);
+	u8p_replace_bits(&info->linkspeed_portstate, IB_PORT_DOWN, MTHCA_LOW_NIBBLE);
+	return 0;
+}
+
 static int mthca_port_get_info(struct mthca_port *port, struct ib_port_info *info)
 {
 	int err = mthca_port_get_attr(port, IB_SMP_ATTR_PORT_INFO, port->num, info, sizeof(*info));
@@ -102,6 +135,23 @@ void mthca_port_event(struct mthca_port *port, enum ib_event_type type)
 }
 
 /**
+ * mthca_port_drop_old_tables() - stop serving the tables from before a reset
+ * @port: a port that the subnet manager has set up again
+ *
+ * Until then the chip has only its default P_Key. If IPoIB saw that, it would take
+ * its child interfaces down, and ib_core would go on using the old indexes.
+ *
+ * Context: any.
+ */
+void mthca_port_drop_old_tables(struct mthca_port *port)
+{
+	if (!test_and_clear_bit(0, &port->old_tables))
+		return;
+	mthca_port_event(port, IB_EVENT_PKEY_CHANGE);
+	mthca_port_event(port, IB_EVENT_GID_CHANGE);
+}
+
+/**
  * mthca_port_link_changed() - pass on that a port has become active, or has
  *	gone down
  * @port: the port
@@ -112,17 +162,18 @@ void mthca_port_event(struct mthca_port *port, enum ib_event_type type)
 void mthca_port_link_changed(struct mthca_port *port, bool active)
 {
 	mthca_port_forget_tables(port);
+	if (active)
+		mthca_port_drop_old_tables(port);
 	mthca_port_event(port, active ? IB_EVENT_PORT_ACTIVE : IB_EVENT_PORT_ERR);
 }
 
 /**
- * mthca_port_open() - let a port bring its link up
+ * mthca_port_install() - have the chip bring a port's link up
  * @port: the port
  *
- * If firmware refuses, that is only logged, since the other port may still
- * work.
+ * Return: 0 or a negative error.
  */
-void mthca_port_open(struct mthca_port *port)
+int mthca_port_install(struct mthca_port *port)
 {
 	const struct mthca_limits *limits = &port->dev->limits;
 	struct mthca_hw_init_ib hw = {
@@ -133,7 +184,19 @@ void mthca_port_open(struct mthca_port *port)
 		.pkeys = cpu_to_be32(limits->pkeys),
 	};
 
-	port->open = !mthca_cmd_init_ib(port->dev, port->num, &hw);
+	return mthca_cmd_init_ib(port->dev, port->num, &hw);
+}
+
+/**
+ * mthca_port_open() - let a port bring its link up, now and after each reset
+ * @port: the port
+ *
+ * If firmware refuses, that is only logged, since the other port may still
+ * work.
+ */
+void mthca_port_open(struct mthca_port *port)
+{
+	port->open = !mthca_port_install(port) || mthca_failed(port->dev);
 	mthca_port_forget_tables(port);
 	if (!port->open)
 		mthca_warn_ratelimited(port->dev, "Port %u stays down\n", port->num);
@@ -163,7 +226,7 @@ int mthca_query_port(struct ib_device *ibdev, u32 port_num, struct ib_port_attr 
 	struct mthca_dev *dev = to_mthca(ibdev);
 	struct mthca_port *port = mthca_port(dev, port_num);
 	struct ib_port_info info;
-	int err = mthca_port_get_info(port, &info);
+	int err = mthca_port_try_info(port, &info);
 
 	if (err)
 		return err;
@@ -215,8 +278,9 @@ int mthca_modify_port(struct ib_device *ibdev, u32 port_num, int mask,
 	int err;
 
 	/* SET_IB replaces the whole mask, so nobody may change it after we have read it. */
+	guard(mthca_no_replay)(port->dev);
 	guard(mutex)(&port->lock);
-	err = mthca_port_get_info(port, &info);
+	err = mthca_port_try_info(port, &info);
 	if (err)
 		return err;
 
@@ -224,7 +288,12 @@ int mthca_modify_port(struct ib_device *ibdev, u32 port_num, int mask,
 		hw.flags = cpu_to_be32(MTHCA_SET_IB_CLEAR_BAD_QKEYS);
 	hw.capabilities = (info.cap_mask | cpu_to_be32(change->set_port_cap_mask)) &
 			  ~cpu_to_be32(change->clr_port_cap_mask);
-	return mthca_cmd_set_ib(port->dev, port_num, &hw);
+	err = mthca_cmd_set_ib(port->dev, port_num, &hw);
+	/* A chip that has failed gets the mask in the replay. */
+	if (err && !mthca_failed(port->dev))
+		return err;
+	WRITE_ONCE(port->capabilities, hw.capabilities);
+	return 0;
 }
 
 /* Brings port->blocks[@place] up to date, with block @block of the table @attr_id. */
@@ -236,12 +305,14 @@ static int mthca_port_cache_block(struct mthca_port *port, unsigned int place, _
 
 	lockdep_assert_held(&port->lock);
 	/* The bit is set first, so that a change during the query clears it again. */
-	if (test_and_set_bit(place, &port->cached))
+	if (test_bit(0, &port->old_tables) || test_and_set_bit(place, &port->cached))
 		return 0;
 
-	err = mthca_port_get_attr(port, attr_id, block, copy, sizeof(*copy));
+	err = mthca_port_try_attr(port, attr_id, block, copy, sizeof(*copy));
 	if (err)
 		clear_bit(place, &port->cached);
+	if (err == -ENETDOWN)
+		return 0;
 	/* Only the first block is known to be readable while the port is closed. */
 	if (err > 0 && block)
 		memset(copy, 0, sizeof(*copy));
@@ -336,14 +407,66 @@ int mthca_ports_query(struct mthca_dev *dev)
 {
 	for (u32 port_num = 1; port_num <= dev->limits.ports; port_num++) {
 		struct mthca_port *port = mthca_port(dev, port_num);
-		struct ib_port_info info;
-		int err = mthca_port_get_info(port, &info);
+		int err = mthca_port_get_info(port, &port->closed_info);
 
 		if (err)
 			return err;
-		mthca_port_note_info(port, &info);
+		mthca_port_note_info(port, &port->closed_info);
+		port->capabilities = port->closed_info.cap_mask;
 	}
 	return mthca_query_node(dev);
+}
+
+/**
+ * mthca_ports_requery() - note that a reset has undone the subnet manager's
+ *	work, and check that this is the same card
+ * @dev: the device
+ *
+ * Return: 0, -ESTALE if it is another card, or another negative error.
+ */
+int mthca_ports_requery(struct mthca_dev *dev)
+{
+	struct mthca_node_info info;
+	int err;
+
+	for (u32 port_num = 1; port_num <= dev->limits.ports; port_num++) {
+		struct mthca_port *port = mthca_port(dev, port_num);
+
+		guard(mutex)(&port->lock);
+		/* The prefix stays, since it is part of the old GIDs. */
+		port->subnet = (struct mthca_subnet){ .prefix = port->subnet.prefix };
+		set_bit(0, &port->old_tables);
+		mthca_port_forget_tables(port);
+	}
+
+	err = mthca_port_get_attr(mthca_port(dev, 1), IB_SMP_ATTR_NODE_INFO, 0, &info, sizeof(info));
+	if (err < 0)
+		return err;
+	return info.node_guid == dev->ports->node.guid ? 0 : -ESTALE;
+}
+
+/**
+ * mthca_ports_replay_capabilities() - set the capability masks again
+ * @dev: the device
+ *
+ * Consumers set their bits only once, a subnet manager's IsSM among them.
+ *
+ * Return: 0 or a negative error.
+ */
+int mthca_ports_replay_capabilities(struct mthca_dev *dev)
+{
+	for (u32 port_num = 1; port_num <= dev->limits.ports; port_num++) {
+		const struct mthca_port *port = mthca_port(dev, port_num);
+		struct mthca_hw_set_ib hw = { .capabilities = port->capabilities };
+		int err;
+
+		if (port->capabilities == port->closed_info.cap_mask)
+			continue;
+		err = mthca_cmd_set_ib(dev, port_num, &hw);
+		if (err)
+			return err;
+	}
+	return 0;
 }
 
 /**

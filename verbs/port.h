@@ -34,7 +34,10 @@ union mthca_port_block {
  * @rate: of its link, in units of 2.5 Gb/s
  * @open: its link may come up; under the mutex of its QP0
  * @special_qps: bit n is set while it has its QPn
- * @lock: guards the rest, and its capability mask
+ * @old_tables: bit 0 is set while @blocks stand in for tables that a reset has wiped
+ * @closed_info: its PortInfo when the chip has just been started
+ * @lock: guards the rest
+ * @capabilities: its capability mask, as consumers have set it
  * @subnet: what the subnet manager has last set
  * @trap_agents: send traps on QP0 and on QP1
  * @cached: a bit for each of @blocks that is up to date. It is cleared without the lock.
@@ -46,8 +49,11 @@ struct mthca_port {
 	u8 rate;
 	bool open;
 	unsigned long special_qps;
+	unsigned long old_tables;
+	struct ib_port_info closed_info;
 
 	struct mutex lock; /* see above */
+	__be32 capabilities;
 	struct mthca_subnet subnet;
 	struct ib_mad_agent *trap_agents[2];
 	unsigned long cached;
@@ -83,6 +89,10 @@ static inline void mthca_port_forget_tables(struct mthca_port *port)
 int mthca_ports_init(struct mthca_dev *dev);
 void mthca_ports_cleanup(struct mthca_dev *dev);
 int mthca_ports_query(struct mthca_dev *dev);
+int mthca_ports_requery(struct mthca_dev *dev);
+int mthca_ports_replay_capabilities(struct mthca_dev *dev);
+int mthca_port_install(struct mthca_port *port);
+void mthca_port_drop_old_tables(struct mthca_port *port);
 void mthca_port_open(struct mthca_port *port);
 void mthca_port_close(struct mthca_port *port);
 void mthca_port_note_info(struct mthca_port *port, const struct ib_port_info *info);

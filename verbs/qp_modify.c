@@ -7,8 +7,9 @@
  * a context in the chip's format, and issues a command.
  *
  * For QPs: wq_size.c and wq.c lay out and allocate the queues, this file moves a
- * QP through its states, and qp_context.c fills the context. srq.c, ah.c with
- * av.c, mcast.c and pd.c each have one kind of object.
+ * QP through its states, qp_context.c fills the context, and qp_replay.c repeats
+ * the transitions after a reset. srq.c, ah.c with av.c, mcast.c and pd.c each have
+ * one kind of object.
  *
  * For processes: ucontext.c gives each its doorbell page, and queue_key.c checks
  * that a queue lies in the process's own memory.
@@ -21,10 +22,13 @@
 #include "base/fatal.h"
 #include "cmd.h"
 #include "datapath/send_fastreg.h"
+#include "eq.h"
 #include "verbs/av.h"
+#include "verbs/pd.h"
 #include "verbs/port.h"
 #include "verbs/qp_context.h"
 #include "verbs/qp_modify.h"
+#include "verbs/ucontext.h"
 #include "verbs/wq.h"
 
 typedef int mthca_transition_cmd(struct mthca_dev *dev, u32 qpn,
@@ -60,6 +64,12 @@ static void mthca_qp_set_state(struct mthca_qp *qp, enum ib_qp_state state)
 	mthca_wq_set_open(&qp->rq, state >= IB_QPS_INIT && !qp->srq);
 }
 
+static void mthca_qp_set_epoch(struct mthca_qp *qp, u32 epoch)
+{
+	WRITE_ONCE(qp->sq.epoch, epoch);
+	WRITE_ONCE(qp->rq.epoch, epoch);
+}
+
 /* A port is open just while its QP0 can answer a subnet manager. */
 static void mthca_qp_close_port(struct mthca_dev *dev, struct mthca_qp *qp)
 {
@@ -71,6 +81,8 @@ static int mthca_qp_flush(struct mthca_dev *dev, struct mthca_qp *qp)
 {
 	struct mthca_hw_qp_context qpc;
 
+	if (mthca_qp_lost(qp))
+		return -EIO;
 	mthca_qp_encode(qp, &qp->settings, NULL, 0, IB_QPS_ERR, &qpc);
 	return mthca_cmd_2err_qp(dev, qp->qpn, &qpc);
 }
@@ -81,7 +93,7 @@ static int mthca_qp_flush(struct mthca_dev *dev, struct mthca_qp *qp)
  *
  * This cannot fail. On return the chip no longer uses the queues.
  *
- * Context: the QP's mutex is held.
+ * Context: under guard(mthca_no_replay), and the QP's mutex is held.
  */
 void mthca_qp_to_reset(struct mthca_qp *qp)
 {
@@ -97,10 +109,12 @@ void mthca_qp_to_reset(struct mthca_qp *qp)
 	/* The QP may have taken a WQE from its SRQ, which only a flush gives back. */
 	if (qp->srq && from != IB_QPS_ERR)
 		mthca_qp_flush(dev, qp);
-	mthca_cmd_2rst_qp(dev, qp->qpn);
+	if (!mthca_qp_lost(qp))
+		mthca_cmd_2rst_qp(dev, qp->qpn);
 
 	if (!qp->user_key)
 		mthca_wqs_rewind(qp);
+	mthca_qp_set_epoch(qp, MTHCA_NO_EPOCH);
 	qp->settings.alt_port_num = 0;
 	WRITE_ONCE(qp->last_wqe_reported, false);
 }
@@ -116,7 +130,7 @@ static u32 mthca_recvs_posted(struct mthca_qp *qp)
 	return head;
 }
 
-/* This succeeds on a failed chip too, since ib_drain_qp() depends on it. */
+/* For the kernel this succeeds after a reset too, since ib_drain_qp() depends on it. */
 static int mthca_qp_to_error(struct mthca_dev *dev, struct mthca_qp *qp)
 {
 	u32 posted = mthca_recvs_posted(qp);
@@ -124,32 +138,65 @@ static int mthca_qp_to_error(struct mthca_dev *dev, struct mthca_qp *qp)
 
 	mthca_qp_close_port(dev, qp);
 	err = mthca_qp_flush(dev, qp);
-	if (err && !mthca_failed(dev))
+	if (err && (qp->user_key || !mthca_qp_lost(qp)))
 		return err;
 
 	mthca_qp_set_state(qp, IB_QPS_ERR);
-	if (mthca_failed(dev))
-		mthca_sw_flush_wake(dev);
-	else if (dev->memfree && mthca_recvs_posted(qp) != posted)
-		queue_work(dev->card->work_queue, &qp->reflush);
+	if (!qp->user_key && (err || (dev->memfree && mthca_recvs_posted(qp) != posted)))
+		queue_work(dev->card->work_queue, &qp->work);
 	return 0;
 }
 
+static void mthca_qp_raise(struct mthca_qp *qp, enum ib_event_type type)
+{
+	struct ib_event event = { .device = qp->ib.device, .element.qp = &qp->ib, .event = type };
+
+	mthca_handler_context_enter();
+	if (qp->ib.event_handler)
+		qp->ib.event_handler(&event, qp->ib.qp_context);
+	mthca_handler_context_exit();
+}
+
+static void mthca_qp_report_loss(struct mthca_qp *qp)
+{
+	guard(mutex)(&qp->lock);
+	if (!mthca_qp_lost(qp))
+		return;
+
+	if (!qp->datagram && qp->state != IB_QPS_ERR) {
+		mthca_qp_set_state(qp, IB_QPS_ERR);
+		mthca_qp_raise(qp, IB_EVENT_QP_FATAL);
+	}
+	/* The consumer of a QP on an SRQ waits for this event before it destroys the QP. */
+	if (qp->srq && qp->state == IB_QPS_ERR && !qp->last_wqe_reported) {
+		qp->last_wqe_reported = true;
+		mthca_qp_raise(qp, IB_EVENT_QP_LAST_WQE_REACHED);
+	}
+	mthca_sw_flush_wake(qp->rq.cq);
+}
+
 /**
- * mthca_qp_reflush() - have a mem-free chip flush the receives that were posted
- *	in ERR
+ * mthca_qp_work() - do for a kernel QP what the chip will not do by itself
  * @work: the work item
  *
- * Such a chip looks for receives only when a message arrives or the QP enters
- * ERR. So we move the QP to ERR once more.
+ * A connected QP that a reset has cut off enters ERR here, with the usual events.
+ *
+ * And a mem-free chip looks for receives only when a message arrives or the QP
+ * enters ERR. To flush those that were posted in ERR, we move the QP there again.
  */
-void mthca_qp_reflush(struct work_struct *work)
+void mthca_qp_work(struct work_struct *work)
 {
-	struct mthca_qp *qp = container_of(work, struct mthca_qp, reflush);
+	struct mthca_qp *qp = container_of(work, struct mthca_qp, work);
+	struct mthca_dev *dev = to_mthca(qp->ib.device);
 
-	guard(mutex)(&qp->lock);
-	if (qp->state == IB_QPS_ERR)
-		mthca_qp_flush(to_mthca(qp->ib.device), qp);
+	if (mthca_qp_lost(qp)) {
+		mthca_qp_report_loss(qp);
+	} else if (READ_ONCE(qp->state) == IB_QPS_ERR) {
+		guard(mthca_no_replay)(dev);
+		guard(mutex)(&qp->lock);
+		if (qp->state == IB_QPS_ERR)
+			mthca_qp_flush(dev, qp);
+	}
 }
 
 /* A caller may know before we do that a send has failed. The chip then checks the claim. */
@@ -212,16 +259,41 @@ static void mthca_settings_update(struct mthca_qp_settings *settings,
 		settings->qkey = attr->qkey;
 }
 
-/* Any transition but those to RESET and to ERR */
+/**
+ * mthca_qp_command() - have the chip make any transition but those to RESET and
+ *	to ERR
+ * @qp: the QP, which is not changed
+ * @settings: its settings, with this change applied
+ * @attr: the change, already checked
+ * @mask: which attributes of it count
+ * @from: the state that the chip has the QP in
+ * @to: the new state
+ *
+ * Return: 0 or a negative error.
+ */
+int mthca_qp_command(struct mthca_qp *qp, const struct mthca_qp_settings *settings,
+		     const struct ib_qp_attr *attr, int mask, enum ib_qp_state from,
+		     enum ib_qp_state to)
+{
+	bool notify = mask & IB_QP_EN_SQD_ASYNC_NOTIFY && attr->en_sqd_async_notify;
+	struct mthca_dev *dev = to_mthca(qp->ib.device);
+	struct mthca_hw_qp_context qpc;
+
+	mthca_qp_encode(qp, settings, attr, mask, to, &qpc);
+	if (from == IB_QPS_RTS && to == IB_QPS_SQD)
+		return mthca_cmd_rts2sqd_qp(dev, qp->qpn, &qpc, notify);
+	return mthca_transitions[from][to](dev, qp->qpn, &qpc);
+}
+
 static int mthca_qp_transition(struct mthca_dev *dev, struct mthca_qp *qp,
 			       const struct ib_qp_attr *attr, int mask, enum ib_qp_state from,
 			       enum ib_qp_state to)
 {
-	bool notify = mask & IB_QP_EN_SQD_ASYNC_NOTIFY && attr->en_sqd_async_notify;
 	struct mthca_qp_settings settings;
-	struct mthca_hw_qp_context qpc;
 	int err;
 
+	if (mthca_qp_lost(qp))
+		return mthca_refuse(dev, -EIO, "a reset has cut QP %#x off", qp->qpn);
 	mthca_qp_note_migration(qp);
 	settings = qp->settings;
 	mthca_settings_update(&settings, attr, mask);
@@ -230,14 +302,12 @@ static int mthca_qp_transition(struct mthca_dev *dev, struct mthca_qp *qp,
 	if (mask & IB_QP_ALT_PATH && mthca_av_check(dev, &attr->alt_ah_attr, attr->alt_port_num))
 		return -EINVAL;
 
-	mthca_qp_encode(qp, &settings, attr, mask, to, &qpc);
-	if (from == IB_QPS_RTS && to == IB_QPS_SQD)
-		err = mthca_cmd_rts2sqd_qp(dev, qp->qpn, &qpc, notify);
-	else
-		err = mthca_transitions[from][to](dev, qp->qpn, &qpc);
+	err = mthca_qp_command(qp, &settings, attr, mask, from, to);
 	if (err)
 		return err;
 
+	if (from == IB_QPS_RESET)
+		mthca_qp_set_epoch(qp, dev->epoch);
 	qp->settings = settings;
 	mthca_qp_set_state(qp, to);
 	if (qp->ib.qp_type == IB_QPT_SMI && to == IB_QPS_RTR)
@@ -269,6 +339,10 @@ int mthca_modify_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask, struc
 	if (mthca_failed(dev) && ibqp->qp_type == IB_QPT_GSI && mask & IB_QP_CUR_STATE &&
 	    attr->cur_qp_state == IB_QPS_SQE)
 		return 0;
+
+	guard(mthca_no_replay)(dev);
+	if (mthca_context_check(mthca_pd_context(ibqp->pd)))
+		return -EIO;
 
 	guard(mutex)(&qp->lock);
 	from = mask & IB_QP_CUR_STATE ? attr->cur_qp_state : qp->state;
@@ -302,14 +376,21 @@ int mthca_modify_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask, struc
 int mthca_query_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask,
 		   struct ib_qp_init_attr *init)
 {
+	struct mthca_dev *dev = to_mthca(ibqp->device);
 	struct mthca_qp *qp = to_mthca_qp(ibqp);
 	struct mthca_hw_qp_context qpc;
 	int err;
 
 	memset(attr, 0, sizeof(*attr));
+	guard(mthca_no_replay)(dev);
+	if (mthca_context_check(mthca_pd_context(ibqp->pd)))
+		return -EIO;
+
 	guard(mutex)(&qp->lock);
-	if (qp->state != IB_QPS_RESET) {
-		err = mthca_cmd_query_qp(to_mthca(ibqp->device), qp->qpn, &qpc);
+	if (mthca_qp_lost(qp) && !mthca_qp_survives(qp)) {
+		attr->qp_state = IB_QPS_ERR;
+	} else if (qp->state != IB_QPS_RESET) {
+		err = mthca_cmd_query_qp(dev, qp->qpn, &qpc);
 		if (err)
 			return err;
 		err = mthca_qp_decode(qp, &qpc, attr);

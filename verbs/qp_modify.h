@@ -10,6 +10,9 @@ int mthca_modify_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask, struc
 int mthca_query_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask,
 		   struct ib_qp_init_attr *init);
 void mthca_qp_to_reset(struct mthca_qp *qp);
-void mthca_qp_reflush(struct work_struct *work);
+int mthca_qp_command(struct mthca_qp *qp, const struct mthca_qp_settings *settings,
+		     const struct ib_qp_attr *attr, int mask, enum ib_qp_state from,
+		     enum ib_qp_state to);
+void mthca_qp_work(struct work_struct *work);
 
 #endif

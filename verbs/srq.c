@@ -1,10 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-/* Creating, arming and destroying shared receive queues. */
+/* Creating, arming, replaying and destroying shared receive queues. */
 
 #include <rdma/mthca-abi.h>
 
 #include "base/fatal.h"
 #include "cmd.h"
+#include "datapath/recv.h"
 #include "eq.h"
 #include "hw/qp.h"
 #include "mem/resources.h"
@@ -37,21 +38,35 @@ static int mthca_srq_init_user(struct mthca_dev *dev, struct mthca_srq *srq,
 				   mthca_wq_end(&srq->size), false, &srq->user_key);
 }
 
-/* Puts all WQEs of a zeroed SRQ on the free list. */
-static void mthca_srq_format(struct mthca_srq *srq)
+static struct mthca_hw_wqe *mthca_srq_wqe(const struct mthca_srq *srq, u32 index)
 {
-	srq->first_free = mthca_queue_buf_at(&srq->qbuf, 0);
-	srq->last_free = srq->first_free;
+	return mthca_queue_buf_at(&srq->qbuf, mthca_wqe_address(&srq->size, index));
+}
 
-	for (u32 index = 0; index < srq->size.wqe_cnt; index++) {
-		u32 address = mthca_wqe_address(&srq->size, index);
-		struct mthca_hw_wqe *wqe = mthca_queue_buf_at(&srq->qbuf, address);
+/* Chains all WQEs in their order. The first @posted hold requests, and the rest are free. */
+static void mthca_srq_format(struct mthca_srq *srq, u32 posted, bool memfree)
+{
+	u32 last = srq->size.wqe_cnt - 1;
 
+	for (u32 index = 0; index <= last; index++) {
+		struct mthca_hw_wqe *wqe = mthca_srq_wqe(srq, index);
+		u32 next = index == last ? 0 : index + 1;
+
+		*wqe = (struct mthca_hw_wqe){ .srq_index = index < posted ? MTHCA_SRQ_POSTED : index };
+		if (next)
+			wqe->nda = cpu_to_be32(mthca_wqe_address(&srq->size, next) |
+					       MTHCA_LINK_RECV_VALID);
+		if (!memfree && next < posted)
+			wqe->nds = cpu_to_be32(MTHCA_LINK_DOORBELL);
+		if (index < posted)
+			continue;
+		srq->entries[index].next_free = mthca_srq_wqe(srq, next);
 		mthca_fill_with_terminators(wqe, srq->size.wqe_shift);
-		if (index)
-			mthca_srq_append_free(srq, wqe, index, address);
 	}
-	srq->last_posted = srq->last_free;
+	srq->first_free = mthca_srq_wqe(srq, posted);
+	srq->last_free = mthca_srq_wqe(srq, last);
+	srq->last_posted = posted ? mthca_srq_wqe(srq, posted - 1) : srq->last_free;
+	srq->posted = posted;
 }
 
 static int mthca_srq_init_kernel(struct mthca_dev *dev, struct mthca_srq *srq)
@@ -70,7 +85,7 @@ static int mthca_srq_init_kernel(struct mthca_dev *dev, struct mthca_srq *srq)
 				    mthca_pdn(srq->ib.pd));
 	if (err)
 		return err;
-	mthca_srq_format(srq);
+	mthca_srq_format(srq, 0, dev->memfree);
 	return 0;
 }
 
@@ -138,6 +153,102 @@ static int mthca_srq_install(struct mthca_dev *dev, struct mthca_srq *srq)
 	return err;
 }
 
+static int mthca_srq_publish(struct mthca_dev *dev, struct mthca_srq *srq)
+{
+	int err;
+
+	guard(mthca_no_replay)(dev);
+	err = mthca_context_check(mthca_pd_context(srq->ib.pd)) ?: mthca_srq_install(dev, srq);
+	if (err)
+		return err;
+	srq->epoch = dev->epoch;
+	mthca_registry_set(&dev->res->srqs, srq->srqn, srq);
+	return 0;
+}
+
+static void mthca_srq_withdraw(struct mthca_dev *dev, struct mthca_srq *srq)
+{
+	guard(mthca_no_replay)(dev);
+	mthca_registry_set(&dev->res->srqs, srq->srqn, NULL);
+	mthca_eq_sync_handlers(dev);
+
+	if (mthca_epoch_dead(dev, srq->epoch))
+		return;
+	mthca_cmd_hw2sw_srq(dev, srq->srqn);
+	mthca_queue_buf_uninstall(dev, &srq->qbuf);
+}
+
+/* Moves the outstanding requests into the first WQEs. Returns how many there are. */
+static u32 mthca_srq_gather(struct mthca_srq *srq)
+{
+	size_t list_size = BIT(srq->size.wqe_shift) - sizeof(struct mthca_hw_wqe);
+	u32 posted = 0;
+
+	for (u32 index = 0; index < srq->size.wqe_cnt; index++) {
+		const struct mthca_hw_wqe *wqe = mthca_srq_wqe(srq, index);
+
+		if (wqe->srq_index != MTHCA_SRQ_POSTED)
+			continue;
+		memmove(mthca_srq_wqe(srq, posted) + 1, wqe + 1, list_size);
+		srq->entries[posted++] = srq->entries[index];
+	}
+	return posted;
+}
+
+static void mthca_srq_announce_all(struct mthca_dev *dev, struct mthca_srq *srq)
+{
+	if (dev->memfree) {
+		mthca_db_rec_set_posted(&srq->db_rec, srq->posted);
+		return;
+	}
+	for (u32 index = 0; index < srq->posted; index += MTHCA_DB_MAX_RECVS) {
+		struct mthca_recv_batch batch = {
+			.count = min_t(u32, srq->posted - index, MTHCA_DB_MAX_RECVS),
+			.first = mthca_wqe_address(&srq->size, index),
+		};
+
+		mthca_ring_recv_db(dev, srq->srqn, batch);
+	}
+}
+
+/* A receive that a QP had taken, but not completed, is offered again like the others. */
+static int mthca_srq_replay(struct mthca_dev *dev, struct mthca_srq *srq)
+{
+	int err = mthca_srq_install(dev, srq);
+
+	if (err)
+		return err;
+
+	spin_lock_irq(&srq->lock);
+	mthca_srq_format(srq, mthca_srq_gather(srq), dev->memfree);
+	srq->epoch = dev->epoch;
+	if (mthca_epoch_live(dev, srq->epoch))
+		mthca_srq_announce_all(dev, srq);
+	spin_unlock_irq(&srq->lock);
+
+	return srq->limit ? mthca_cmd_arm_srq(dev, srq->srqn, srq->limit) : 0;
+}
+
+/**
+ * mthca_srqs_replay() - install the kernel's SRQs again, with their receives
+ *	and their limits
+ * @dev: a device whose CQs have been replayed
+ *
+ * Return: 0 or a negative error.
+ */
+int mthca_srqs_replay(struct mthca_dev *dev)
+{
+	struct mthca_srq *srq;
+
+	for (u32 index = 0; (srq = mthca_registry_next(&dev->res->srqs, &index)); ) {
+		int err = srq->user_key ? 0 : mthca_srq_replay(dev, srq);
+
+		if (err)
+			return err;
+	}
+	return 0;
+}
+
 /**
  * mthca_create_srq() - make an SRQ
  * @ibsrq: the SRQ
@@ -162,7 +273,7 @@ int mthca_create_srq(struct ib_srq *ibsrq, struct ib_srq_init_attr *init, struct
 	err = mthca_srq_alloc(dev, srq, udata);
 	if (err)
 		return err;
-	err = mthca_srq_install(dev, srq);
+	err = mthca_srq_publish(dev, srq);
 	if (err) {
 		mthca_srq_free(dev, srq);
 		return err;
@@ -170,7 +281,6 @@ int mthca_create_srq(struct ib_srq *ibsrq, struct ib_srq_init_attr *init, struct
 
 	init->attr.max_wr = srq->size.wqe_cnt - 1;
 	init->attr.max_sge = srq->size.max_sge;
-	mthca_registry_set(&dev->res->srqs, srq->srqn, srq);
 	return 0;
 }
 
@@ -186,11 +296,7 @@ int mthca_destroy_srq(struct ib_srq *ibsrq, struct ib_udata *udata)
 	struct mthca_dev *dev = to_mthca(ibsrq->device);
 	struct mthca_srq *srq = to_mthca_srq(ibsrq);
 
-	mthca_registry_set(&dev->res->srqs, srq->srqn, NULL);
-	mthca_eq_sync_handlers(dev);
-
-	mthca_cmd_hw2sw_srq(dev, srq->srqn);
-	mthca_queue_buf_uninstall(dev, &srq->qbuf);
+	mthca_srq_withdraw(dev, srq);
 	mthca_srq_free(dev, srq);
 	return 0;
 }
@@ -209,7 +315,8 @@ int mthca_modify_srq(struct ib_srq *ibsrq, struct ib_srq_attr *attr, enum ib_srq
 {
 	struct mthca_dev *dev = to_mthca(ibsrq->device);
 	struct mthca_srq *srq = to_mthca_srq(ibsrq);
-	u32 capacity = srq->size.wqe_cnt - 1;
+	u32 capacity = srq->size.wqe_cnt - 1, old_limit;
+	int err;
 
 	if (mask & IB_SRQ_MAX_WR)
 		return mthca_refuse(dev, -EINVAL, "an SRQ cannot be resized");
@@ -220,8 +327,15 @@ int mthca_modify_srq(struct ib_srq *ibsrq, struct ib_srq_attr *attr, enum ib_srq
 		return mthca_refuse(dev, -EINVAL, "SRQ %#x holds %u requests, fewer than the limit",
 				    srq->srqn, capacity);
 
+	guard(mthca_no_replay)(dev);
 	guard(mutex)(&srq->cmd_lock);
-	return mthca_cmd_arm_srq(dev, srq->srqn, min(attr->srq_limit, capacity));
+	/* It is noted first, because its event may come before the command's answer. */
+	old_limit = xchg(&srq->limit, min(attr->srq_limit, capacity));
+	err = mthca_context_check(mthca_pd_context(ibsrq->pd)) ?:
+	      mthca_cmd_arm_srq(dev, srq->srqn, min(attr->srq_limit, capacity));
+	if (err)
+		WRITE_ONCE(srq->limit, old_limit);
+	return err;
 }
 
 /**
@@ -238,8 +352,10 @@ int mthca_query_srq(struct ib_srq *ibsrq, struct ib_srq_attr *attr)
 	union mthca_hw_srq_context srqc;
 	int err;
 
+	guard(mthca_no_replay)(dev);
 	guard(mutex)(&srq->cmd_lock);
-	err = mthca_cmd_query_srq(dev, srq->srqn, &srqc);
+	err = mthca_context_check(mthca_pd_context(ibsrq->pd)) ?:
+	      mthca_cmd_query_srq(dev, srq->srqn, &srqc);
 	if (err)
 		return err;
 

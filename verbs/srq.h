@@ -19,6 +19,8 @@ union mthca_srq_entry {
  * struct mthca_srq - a shared receive queue
  * @ib: ib_core's part
  * @srqn: its number in the chip
+ * @epoch: in which it was last installed
+ * @limit: the one that is armed, or 0
  * @size: how many WQEs there are
  * @qbuf: the WQEs
  * @db_rec: tells a mem-free chip @posted
@@ -38,6 +40,8 @@ union mthca_srq_entry {
 struct mthca_srq {
 	struct ib_srq ib;
 	u32 srqn;
+	u32 epoch;
+	u32 limit;
 	struct mthca_wq_size size;
 	struct mthca_queue_buf qbuf;
 	struct mthca_db_rec db_rec;
@@ -95,5 +99,6 @@ int mthca_modify_srq(struct ib_srq *ibsrq, struct ib_srq_attr *attr, enum ib_srq
 		     struct ib_udata *udata);
 int mthca_query_srq(struct ib_srq *ibsrq, struct ib_srq_attr *attr);
 int mthca_destroy_srq(struct ib_srq *ibsrq, struct ib_udata *udata);
+int mthca_srqs_replay(struct mthca_dev *dev);
 
 #endif

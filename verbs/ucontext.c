@@ -3,6 +3,10 @@
  * A process that opens the device gets a doorbell page of its own, which it maps.
  * On a mem-free card it also keeps doorbell records, in pages that we pin and put
  * into ICM. With those two it posts, polls and arms without the kernel.
+ *
+ * We cannot see how far a process's queues have got, so a reset ends its context.
+ * Its objects then exist in software only, and can just be destroyed. Until then
+ * they keep their numbers, their keys and their doorbell page from anybody else.
  */
 
 #include <linux/delay.h>
@@ -60,6 +64,21 @@ int mthca_udata_put_number(struct ib_udata *udata, u32 number)
 }
 
 /**
+ * mthca_context_check() - refuse a verb of a process whose context a reset has
+ *	ended
+ * @context: the process's context, or NULL for the kernel
+ *
+ * Return: 0 or -EIO.
+ */
+int mthca_context_check(const struct mthca_ucontext *context)
+{
+	if (!mthca_context_lost(context))
+		return 0;
+	return mthca_refuse(to_mthca(context->ib.device), -EIO,
+			    "the card has been reset since the process opened it");
+}
+
+/**
  * mthca_alloc_ucontext() - give a process a doorbell page
  * @ibcontext: the process's context
  * @udata: gets the sizes that libmthca needs
@@ -76,23 +95,41 @@ int mthca_alloc_ucontext(struct ib_ucontext *ibcontext, struct ib_udata *udata)
 	};
 	int uar;
 
-	if (mthca_failed(dev))
-		return mthca_refuse(dev, -EAGAIN, "the card has failed");
 	if (udata->outlen < sizeof(reply))
 		return mthca_refuse(dev, -EINVAL, "no room for the context's reply");
 	if (ib_copy_to_udata(udata, &reply, sizeof(reply)))
 		return -EFAULT;
 
+	guard(mthca_no_replay)(dev);
+	if (mthca_failed(dev))
+		return mthca_refuse(dev, -EAGAIN, "the card has failed");
 	uar = mthca_pool_get(&dev->uar->others, true);
 	if (uar < 0)
 		return mthca_refuse(dev, uar, "every doorbell page has a process");
 	context->uar = uar;
+	context->epoch = dev->epoch;
 	mutex_init(&context->lock);
 	xa_init(&context->queue_keys);
 
 	guard(mutex)(&dev->ucontexts->lock);
 	list_add(&context->node, &dev->ucontexts->list);
 	return 0;
+}
+
+static int mthca_db_recs_install(struct mthca_dev *dev, struct mthca_ucontext *context, u32 page)
+{
+	guard(mthca_no_replay)(dev);
+	return mthca_context_check(context) ?:
+	       mthca_icm_map_page(dev, mthca_db_rec_page_address(dev, context->uar, page),
+				  context->db_rec_pages[page].dma);
+}
+
+static void mthca_db_recs_uninstall(struct mthca_dev *dev, struct mthca_ucontext *context, u32 page)
+{
+	guard(mthca_no_replay)(dev);
+	if (!mthca_context_lost(context))
+		mthca_cmd_unmap_icm(dev, mthca_db_rec_page_address(dev, context->uar, page),
+				    MTHCA_PAGE_SIZE);
 }
 
 static void mthca_unpin_db_recs(struct mthca_dev *dev, struct mthca_user_page *recs)
@@ -121,8 +158,7 @@ void mthca_dealloc_ucontext(struct ib_ucontext *ibcontext)
 	for (u32 i = 0; i < MTHCA_DB_REC_PAGES; i++) {
 		if (!context->db_rec_pages[i].page)
 			continue;
-		mthca_cmd_unmap_icm(dev, mthca_db_rec_page_address(dev, context->uar, i),
-				    MTHCA_PAGE_SIZE);
+		mthca_db_recs_uninstall(dev, context, i);
 		mthca_unpin_db_recs(dev, &context->db_rec_pages[i]);
 	}
 	mthca_pool_put(&dev->uar->others, context->uar);
@@ -143,7 +179,7 @@ static int mthca_note_mmap(struct mthca_ucontext *context, struct vm_area_struct
 	struct mthca_dev *dev = to_mthca(context->ib.device);
 
 	guard(mutex)(&dev->ucontexts->lock);
-	if (mthca_failed(dev))
+	if (!mthca_epoch_live(dev, context->epoch))
 		return -EIO;
 	if (context->mapper && context->mapper != vma->vm_mm && !mthca_mmap_ended(context))
 		return mthca_refuse(dev, -EAGAIN, "another process is mapping this context");
@@ -180,7 +216,7 @@ int mthca_mmap(struct ib_ucontext *ibcontext, struct vm_area_struct *vma)
 	err = rdma_user_mmap_io(ibcontext, vma, PHYS_PFN(mthca_uar_address(dev, context->uar)),
 				PAGE_SIZE, pgprot_noncached(vma->vm_page_prot), NULL);
 	/* That call allocates memory, so it may have taken longer than a reset waits. */
-	if (!err && mthca_failed(dev))
+	if (!err && !mthca_epoch_live(dev, context->epoch))
 		zap_special_vma_range(vma, vma->vm_start, PAGE_SIZE);
 	return err;
 }
@@ -203,7 +239,7 @@ void mthca_revoke_user_doorbells(struct mthca_dev *dev)
 
 	guard(mutex)(&dev->ucontexts->lock);
 	list_for_each_entry(context, &dev->ucontexts->list, node) {
-		if (!context->mapping)
+		if (!context->mapping || mthca_context_lost(context))
 			continue;
 		while (!mthca_mmap_ended(context) && time_before(jiffies, deadline))
 			usleep_range(USEC_PER_MSEC, 2 * USEC_PER_MSEC);
@@ -233,8 +269,7 @@ static int mthca_map_db_recs(struct mthca_ucontext *context, u32 number, unsigne
 	recs->page = page;
 	recs->address = address;
 
-	err = mthca_icm_map_page(dev, mthca_db_rec_page_address(dev, context->uar, number),
-				 recs->dma);
+	err = mthca_db_recs_install(dev, context, number);
 	if (err)
 		mthca_unpin_db_recs(dev, recs);
 	return err;

@@ -18,6 +18,7 @@ struct mthca_user_page {
 struct mthca_ucontext {
 	struct ib_ucontext ib;
 	u32 uar;
+	u32 epoch;			/* in which it was opened, and with which it ends */
 
 	/* These three are under the lock of the device's list of contexts. */
 	struct list_head node;
@@ -34,6 +35,13 @@ static inline struct mthca_ucontext *mthca_udata_context(struct ib_udata *udata)
 	return rdma_udata_to_drv_context(udata, struct mthca_ucontext, ib);
 }
 
+/* Has the chip forgotten the objects of this process? @context is NULL for the kernel. */
+static inline bool mthca_context_lost(const struct mthca_ucontext *context)
+{
+	return context && mthca_epoch_dead(to_mthca(context->ib.device), context->epoch);
+}
+
+int mthca_context_check(const struct mthca_ucontext *context);
 int mthca_ucontexts_init(struct mthca_dev *dev);
 void mthca_ucontexts_cleanup(struct mthca_dev *dev);
 int mthca_alloc_ucontext(struct ib_ucontext *ibcontext, struct ib_udata *udata);

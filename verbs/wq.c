@@ -35,14 +35,7 @@ static void mthca_wq_rewind(struct mthca_wq *wq)
 {
 	spin_lock_irq(&wq->cq->lock);
 	spin_lock(&wq->lock);
-	wq->head = 0;
-	wq->head_index = 0;
-	wq->tail = 0;
-	wq->tail_index = 0;
-	if (wq->size.wqe_cnt) {
-		mthca_wq_seek(wq, 0);
-		wq->last_wqe = mthca_wqe_at(wq, wq->size.wqe_cnt - 1);
-	}
+	mthca_wq_restart(wq, 0);
 	if (wq->db_rec.hw)
 		wq->db_rec.hw->counter = 0;
 	spin_unlock(&wq->lock);

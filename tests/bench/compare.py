@@ -12,7 +12,7 @@ from .bench import Bench
 from .report import Table, markdown, report, save
 
 # These need guests of their own. The others share one boot, and so come first.
-LAST = ["load", "contexts", "capacity", "traffic", "storage"]
+LAST = ["load", "contexts", "recovery", "capacity", "traffic", "storage"]
 GROUPS = [module.name for module in pkgutil.iter_modules(groups.__path__)
           if module.name not in LAST] + LAST
 

@@ -40,7 +40,7 @@ IN_MANUAL = {
     ("capacity", "4 KiB pages"),
     ("capacity", "Huge pages"),
 }
-WHOLE_IN_MANUAL = {"contexts", "storage"}
+WHOLE_IN_MANUAL = {"contexts", "recovery", "storage"}
 
 
 class Table(NamedTuple):

@@ -198,6 +198,7 @@ static void take_input(struct fake_command *command)
 		};
 		break;
 	case CMD_INIT_IB:
+	case CMD_SET_IB:
 	case CMD_SW2HW_CQ:
 	case CMD_RESIZE_CQ:
 	case CMD_SW2HW_SRQ:

@@ -79,7 +79,7 @@ static void describe_pci(const struct fake_type *type)
 	fake->bridge.device = 0x5a46;
 }
 
-/* Small tables, for speed; and no recovery, which would pull objects away. */
+/* Small tables, for speed; and no recovery, unless a case starts it. */
 static const struct mthca_params params = {
 	.sizes = {
 		.num_qp = 2048, .rdb_per_qp = 4, .num_cq = 256, .num_mcg = 16,
@@ -89,6 +89,7 @@ static const struct mthca_params params = {
 	.msi_x = 1,
 	.comp_vectors = 1,
 	.catas_reset_disable = 1,
+	.recover_in_place = true,
 	.cmd_timeout = 60,
 	.large_pages = true,
 	.inline_headers = true,
@@ -141,7 +142,7 @@ int fixture_plug_and_start(struct kunit *test)
 void fixture_stop(void)
 {
 	destroy_all();
-	mthca_card_stop(&fake->card, NULL);
+	mthca_card_stop(&fake->card);
 }
 
 void fixture_halt(void)

@@ -186,6 +186,7 @@ static void after_a_halt_mads_fail_only_until_the_removal(struct kunit *test)
 	struct ib_ud_wr *mad = make_mad(test, &(struct rdma_ah_attr){ .ib.dlid = 5 });
 	struct test_qp *connection = make_qp(test, IB_QPT_RC, 1, NULL);
 
+	mad->wr.send_flags = IB_SEND_SIGNALED;
 	fixture_halt();
 	KUNIT_EXPECT_EQ(test, fate(test, qp, mad), IB_WC_GENERAL_ERR);
 	the_dev()->sw_flush->unregistering = true;

@@ -45,8 +45,8 @@ class Storage:
     def __enter__(self) -> Self:
         wait_all([self.client.start(self.prepare_client), self.server.start(f"""{self._settings}
             modprobe loop
-            truncate -s {MEBIBYTES}M /tmp/disk
-            losetup $disk /tmp/disk
+            truncate -s {MEBIBYTES}M /tmp/${{disk##*/}}
+            losetup $disk /tmp/${{disk##*/}}
             {self.serve}""")])
         self.connect()
         return self
@@ -58,7 +58,7 @@ class Storage:
         wait_all([self.client.start(self.leave), self.server.start(f"""{self._settings}
             {self.withdraw}
             losetup -d $disk
-            rm /tmp/disk""")])
+            rm /tmp/${{disk##*/}}""")])
 
     def connect(self) -> None:
         self.path = self.client.output(self._settings + self.log_in).splitlines()[-1]

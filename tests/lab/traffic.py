@@ -47,3 +47,26 @@ def tcp_transfer(sender: Node, receiver: Node, mebibytes: int) -> Checksums:
         TRANSFER_PORT,
         sender, f"socat -u -b 131072 - TCP:{receiver.name}:{TRANSFER_PORT} </tmp/payload")
     return Checksums(sent, receiving.stdout.split()[0])
+
+
+class Stream:
+    """One TCP connection that trickles until finish(). Each end keeps a copy of its bytes."""
+
+    def __init__(self, sender: Node, receiver: Node) -> None:
+        self.sender = sender
+        self.sent, self.received = sender.directory / "stream", receiver.directory / "stream"
+        self.received.write_bytes(b"")
+        self.jobs = [receiver.start(
+            f"socat -u TCP-LISTEN:{TRANSFER_PORT},reuseaddr - >/lab/{receiver.name}/stream")]
+        receiver.run(f"lab_wait lab_listening {TRANSFER_PORT}")
+        self.jobs.append(sender.start(f"""
+            until [ -e /run/enough ]; do
+                printf "$SRANDOM %d\\n" {{1..500}}
+                read -r -t 0.5 <>/dev/lab/silence || :
+            done | tee /lab/{sender.name}/stream | socat -u - TCP:{receiver.name}:{TRANSFER_PORT}
+            rm /run/enough"""))
+        sender.run(f"lab_wait test -s /lab/{sender.name}/stream")
+
+    def finish(self) -> None:
+        self.sender.run(": >/run/enough")
+        wait_all(self.jobs)

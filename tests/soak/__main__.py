@@ -6,12 +6,13 @@ import itertools
 import math
 import secrets
 import time
+from operator import attrgetter
 
 from lab import Cluster, LabError
 from lab.common import PROGRESS_SECONDS, run_main, say
 
 from .parts import PARTS, Part
-from .rig import PLAIN, Rig
+from .rig import PLAIN, Subject
 
 
 def parse_options() -> argparse.Namespace:
@@ -29,11 +30,11 @@ def parse_options() -> argparse.Namespace:
     if not 0 < options.scale < math.inf or options.first < 1:
         raise LabError("--scale and --first must be positive")
     if "," in options.cards or options.cards.lower() == "none":
-        raise LabError("the soak has one guest; join its cards with '+'")
+        raise LabError("join the cards with '+'")
     return options
 
 
-def run_part(rig: Rig, part: Part, options: argparse.Namespace) -> None:
+def run_part(rig: Subject, part: Part, options: argparse.Namespace) -> None:
     started = shown = time.monotonic()
     rounds = 0
     part.set_up(rig)
@@ -49,23 +50,25 @@ def run_part(rig: Rig, part: Part, options: argparse.Namespace) -> None:
     rig.cluster.check_leaks()
 
     print(f"{part.name}: {rounds} rounds in {seconds:.0f} s", flush=True)
-    for card in rig.cards:
-        counts = ", ".join(f"{count} {what}" for what, count in card.tally.items())
-        print(f"    {card.name}: {counts}", flush=True)
-        card.tally.clear()
+    for name, tally in rig.tallies.items():
+        counts = ", ".join(f"{count} {what}" for what, count in tally.items())
+        print(f"    {name}: {counts}", flush=True)
+        tally.clear()
 
 
 def main() -> int:
     options = parse_options()
     say(f"the seed is {options.seed}")
     parts = [PARTS[name] for name in options.parts or PARTS]
-    for config, sharing in itertools.groupby(parts, lambda part: part.config):
-        with Cluster(config.but(cards=options.cards, cpus=options.cpus,
+    for (config, subject), sharing in itertools.groupby(parts, attrgetter("config", "subject")):
+        # Two guests get one card each.
+        cards = options.cards if config.guests == 1 else options.cards.replace("+", ",")
+        with Cluster(config.but(cards=cards, cpus=options.cpus,
                                 iommu=config.iommu and not options.no_iommu,
                                 kernel=options.kernel or config.kernel)) as cluster:
             say(f"the logs are in {cluster.logs}")
             with cluster.explaining():
-                rig = Rig(cluster)
+                rig = subject(cluster)
                 for part in sharing:
                     run_part(rig, part, options)
     return 0

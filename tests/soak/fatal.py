@@ -36,7 +36,7 @@ def _await_strikes(rig: Rig, expected: list[int]) -> None:
 
 
 def _in_service(rig: Rig, random: Random) -> None:
-    with rig.traffic() as jobs:
+    with rig.traffic(keeps_device=True) as jobs:
         _fail_now(rig, random)
     if any(figures(job)["fatal_events"] != 1 for job in jobs):
         raise LabError("a kernel consumer did not get exactly one device-fatal event")
@@ -44,7 +44,7 @@ def _in_service(rig: Rig, random: Random) -> None:
 
 
 def _in_recovery(rig: Rig, random: Random) -> None:
-    with rig.traffic():
+    with rig.traffic(keeps_device=True):
         strikes = _fail_at(rig, random, BRING_UP)
         _fail_now(rig, random)
         _await_strikes(rig, strikes)
@@ -91,6 +91,21 @@ def fatal_error(rig: Rig, number: int, random: Random) -> None:
         (_in_removal_and_probe if number % 10 == 4 else _in_removal)(rig, random)
 
 
+def new_device(rig: Rig, number: int, random: Random) -> None:
+    """The way of last resort, forced by its parameter."""
+    switch = "/sys/module/ib_mthca/parameters/recover_in_place"
+    names = [job.stdout for job in rig.each("lab_wait registered; echo $device")]
+    rig.node.run(f"echo N >{switch}")
+    with rig.traffic() as jobs:
+        _fail_now(rig, random)
+    rig.node.run(f"echo Y >{switch}")
+    if any(figures(job)["same_device"] for job in jobs):
+        raise LabError("a card has kept its device")
+    if names != [job.stdout for job in rig.each("lab_wait registered; echo $device")]:
+        raise LabError("a card has changed its name")
+    rig.note("new devices")
+
+
 def _within(card: Card, what: str, limit: int, milliseconds: int) -> None:
     name = f"ms at most {what}"
     card.tally[name] = max(card.tally[name], milliseconds)
@@ -100,7 +115,7 @@ def _within(card: Card, what: str, limit: int, milliseconds: int) -> None:
 
 
 def deadlines(rig: Rig, number: int, random: Random) -> None:
-    """A recovery lasts until a process has used the new device of every card."""
+    """A recovery lasts until a process has opened and used every card again."""
     with rig.traffic():
         jobs = rig.each("""
             started=${EPOCHREALTIME/.}

@@ -1,10 +1,10 @@
 # SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 # shellcheck shell=bash
 #
-# What the soak's scripts do to the card whose directory in sysfs is $card. Starting a program
-# is slow in emulation, so these use the shell's own commands.
+# What the soak's scripts do to the card whose directory in sysfs is $card, and which is number
+# $slot of its guest. Starting a program is slow in emulation, so these use the shell's own commands.
 
-: "${card:?}"
+: "${card:?}" "${slot:?}"
 
 bind() {
 	echo "${card##*/}" >/sys/bus/pci/drivers/ib_mthca/bind
@@ -31,7 +31,12 @@ begin() {
 follow() {
 	local kind text
 
-	while read -r kind text <&3 && [ "$kind" = figure ]; do
+	while read -r kind text <&3 && [[ $kind = @(figure|model) ]]; do
+		if [ "$kind" = model ]; then
+			# shellcheck disable=SC2086
+			{ lab-ctl --card "$slot" $text; echo ok; } >&3
+			continue
+		fi
 		echo "$text"
 		[ "${text% *}" != "${1-}" ] || return 0
 	done
@@ -78,13 +83,33 @@ verbs() {
 	soak-verbs "$card" "$@"
 }
 
-# Traffic from the kernel and from a process. Ends once a new device has replaced this one.
+# Traffic from the kernel and from a process. Ends once the card works again after a reset.
 traffic() {
 	lab_wait registered
-	begin traffic_until_removal
+	begin traffic_until_reset
 	follow working
 	verbs hold 200 3>&-
 	follow
+}
+
+# usage: outlive COMMAND...   COMMAND resets the card, and may fail. The kernel's objects must last.
+outlive() {
+	lab_wait registered
+	begin outlive_reset
+	follow working
+	"$@" 3>&- || :
+	lab-ctl --card "$slot" fault clear
+	follow
+}
+
+reset_through_sysfs() {
+	echo 1 >"$card/reset"
+}
+
+# usage: reload_refusing NUMBER   Firmware refuses that command of the replay.
+reload_refusing() {
+	lab-ctl --card "$slot" fault command fail nth="$1"
+	devlink dev reload "pci/${card##*/}"
 }
 
 # usage: starving NUMBER COMMAND...   Fails that allocation of this shell's, and tells if it came.

@@ -7,22 +7,25 @@ import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from random import Random
+from typing import Any
 
-from lab import Config, LabError
+from lab import Cluster, Config, LabError
 
-from . import fatal, removal, restart, sweeps, workloads
-from .rig import CHECKED, PLAIN, Rig
+from . import fatal, outages, removal, restart, sweeps, workloads
+from .rig import CHECKED, PLAIN, Rig, Subject
+from .services import CHECKED_PAIR, PAIR, Services
 
 
 @dataclass(frozen=True)
 class Part:
     """With neither `rounds` nor `seconds`, a part goes on until its round returns False."""
 
-    round: Callable[[Rig, int, Random], bool | None]
+    round: Callable[[Any, int, Random], bool | None]
     rounds: int = 0
     seconds: int = 0
     config: Config = CHECKED
-    set_up: Callable[[Rig], None] = lambda rig: None
+    set_up: Callable[[Any], None] = lambda rig: None
+    subject: Callable[[Cluster], Subject] = Rig
 
     @property
     def name(self) -> str:
@@ -38,7 +41,7 @@ class Part:
                                        itertools.count(first))
         return itertools.count(first, math.ceil(1 / scale))
 
-    def play(self, rig: Rig, number: int, seed: int) -> bool:
+    def play(self, rig: Subject, number: int, seed: int) -> bool:
         """Play one round, whose choices depend on no other. Return whether more can follow."""
         try:
             more = self.round(rig, number, Random(f"{seed} {self.name} {number}"))
@@ -54,7 +57,9 @@ PARTS = {part.name: part for part in (
     Part(removal.load, 100),
     Part(removal.unbind, 100),
     Part(fatal.fatal_error, 200),
+    Part(fatal.new_device, 20),
     Part(removal.sysfs_reset, 5),
+    Part(removal.devlink_reload, 5),
     Part(removal.suspend, 20),
     Part(removal.pci_error, 20),
     Part(removal.hot_removal, 5),
@@ -65,12 +70,18 @@ PARTS = {part.name: part for part in (
     Part(sweeps.probe_commands),
     Part(sweeps.kernel_commands),
     Part(sweeps.user_commands),
+    Part(sweeps.replay_commands),
+    Part(sweeps.replay_allocations, set_up=sweeps.aim_at_probe),
     Part(sweeps.probe_allocations, set_up=sweeps.aim_at_probe),
     Part(sweeps.kernel_allocations, set_up=sweeps.aim_at_verbs),
     Part(sweeps.user_allocations, set_up=sweeps.aim_at_verbs),
     Part(workloads.random_verbs, seconds=30 * 60),
     Part(restart.kexec, 5),
     Part(restart.shutdown, 2),
+    Part(outages.checked_outage, 12, config=CHECKED_PAIR, subject=Services),
+    Part(outages.fatal_outage, 100, config=PAIR, subject=Services),
+    Part(outages.pci_outage, 20, config=PAIR, subject=Services),
+    Part(outages.suspend_outage, 20, config=PAIR, subject=Services),
     Part(fatal.deadlines, 5, config=PLAIN),
     Part(restart.kdump, 1, config=PLAIN.but(kernel_args="crashkernel=320M")),
 )}

@@ -3,7 +3,7 @@
 
 from random import Random
 
-from lab import LabError
+from lab import LabError, Node
 
 from .rig import NOTHING_IS_HELD, Rig
 
@@ -24,31 +24,44 @@ def unbind(rig: Rig, number: int, random: Random) -> None:
 
 
 def sysfs_reset(rig: Rig, number: int, random: Random) -> None:
-    with rig.traffic():
-        rig.each("echo 1 >$card/reset")
+    with rig.traffic(keeps_device=True):
+        rig.each("reset_through_sysfs")
     rig.note("resets")
 
 
-def suspend(rig: Rig, number: int, random: Random) -> None:
+def devlink_reload(rig: Rig, number: int, random: Random) -> None:
+    with rig.traffic(keeps_device=True):
+        rig.each("devlink dev reload pci/${card##*/}")
+    rig.note("reloads")
+
+
+def suspend_devices(node: Node) -> None:
     """The kernel's test mode suspends every device in full, and then wakes them by itself."""
-    with rig.traffic():
-        rig.node.run("""
-            echo 0 >/sys/module/suspend/parameters/pm_test_delay
-            echo platform >/sys/power/pm_test
-            echo freeze >/sys/power/state""")
+    node.run("""
+        echo 0 >/sys/module/suspend/parameters/pm_test_delay
+        echo platform >/sys/power/pm_test
+        echo freeze >/sys/power/state""")
+
+
+def suspend(rig: Rig, number: int, random: Random) -> None:
+    with rig.traffic(keeps_device=True):
+        suspend_devices(rig.node)
     rig.note("suspends")
 
 
-def pci_error(rig: Rig, number: int, random: Random) -> None:
+def report_pci_error(node: Node, slot: int, *, fatal: bool) -> None:
     """The cards have no AER capability, so their root ports report the error."""
-    kind, error = ("fatal", "DLP") if number % 2 else ("non-fatal", "POISON_TLP")
-    with rig.traffic():
+    answer = node.qmp("human-monitor-command", **{
+        "command-line": f"pcie_aer_inject_error port{slot} {'DLP' if fatal else 'POISON_TLP'}"})
+    if not answer.startswith("OK"):
+        raise LabError(f"QEMU injects no error: {answer}")
+
+
+def pci_error(rig: Rig, number: int, random: Random) -> None:
+    with rig.traffic(keeps_device=True):
         for card in rig.cards:
-            answer = rig.node.qmp("human-monitor-command", **{
-                "command-line": f"pcie_aer_inject_error port{card.slot} {error}"})
-            if not answer.startswith("OK"):
-                raise LabError(f"QEMU injects no error: {answer}")
-    rig.note(f"{kind} errors")
+            report_pci_error(rig.node, card.slot, fatal=number % 2 == 1)
+    rig.note("fatal errors" if number % 2 else "non-fatal errors")
 
 
 def _remove_and_rescan(rig: Rig, vanished: bool) -> None:

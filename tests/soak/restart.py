@@ -2,12 +2,14 @@
 """Rounds in which the kernel ends while traffic flows, and another takes the cards over."""
 
 import shutil
+import time
 from random import Random
 
-from lab import LabError
+from lab import LabError, Node
+from lab.agent import TIMEOUT
 from lab.initramfs import initramfs
 
-from .rig import Rig
+from .rig import POLL_SECONDS, Rig
 
 
 def _load_kernel(rig: Rig, option: str, arguments: str = "") -> None:
@@ -36,14 +38,21 @@ def kexec(rig: Rig, number: int, random: Random) -> None:
     rig.note("kexecs")
 
 
-def shutdown(rig: Rig, number: int, random: Random) -> None:
+def run_to_the_end(node: Node, command: str) -> None:
     """QEMU pauses at the kernel's last step, before it would reset the cards."""
+    node.qmp("set-action", shutdown="pause")
+    node.start(f"busybox {command} -f")
+    deadline = time.monotonic() + TIMEOUT
+    while node.qmp("query-status")["status"] != "shutdown":
+        if time.monotonic() > deadline:
+            raise LabError(f"{command} does not finish")
+        node.agent.receive(POLL_SECONDS)
+
+
+def shutdown(rig: Rig, number: int, random: Random) -> None:
     command = "poweroff" if number % 2 else "reboot"
     rig.start_traffic()
-    rig.node.qmp("set-action", shutdown="pause")
-    rig.node.start(f"busybox {command} -f")
-    rig.wait_until(lambda: rig.node.qmp("query-status")["status"] == "shutdown",
-                   lambda: f"{command} does not finish")
+    run_to_the_end(rig.node, command)
     _expect_idle_chips(rig)
 
     rig.node.qmp("set-action", reboot="reset")

@@ -2,6 +2,7 @@
 """One guest whose cards all suffer each fault at once, and what must hold between faults."""
 
 import time
+from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
@@ -48,7 +49,7 @@ class Card:
 
     def start(self, script: str) -> Job:
         """Start a script that can use the functions of guest.sh."""
-        return self.node.start(f"card={self.directory}; . {FUNCTIONS}\n{script}")
+        return self.node.start(f"card={self.directory} slot={self.slot}; . {FUNCTIONS}\n{script}")
 
     def model(self, request: str) -> dict[str, str]:
         return self.node.model(request, self.slot)
@@ -61,11 +62,28 @@ class Card:
         return {kind: counts[kind] for kind in kinds}
 
 
-class Rig:
+class Subject(ABC):
+    """What the rounds of a part are played on."""
+
     def __init__(self, cluster: Cluster) -> None:
         self.cluster = cluster
+        self.tallies: dict[str, Counter[str]] = {}
+
+    def check(self, *, allow_rules: Collection[str] = (), allow_log: Collection[str] = ()) -> None:
+        if reports := self.cluster.reports(allow_rules, allow_log):
+            raise LabError("\n".join(reports))
+
+    @abstractmethod
+    def audit(self) -> None:
+        """Check all that is too slow for each round."""
+
+
+class Rig(Subject):
+    def __init__(self, cluster: Cluster) -> None:
+        super().__init__(cluster)
         self.node = cluster.nodes[0]
         self.cards = [Card(self, slot) for slot in range(len(self.node.cards))]
+        self.tallies = {f"{card.name} {card.slot}": card.tally for card in self.cards}
         self.bound = True
         self.node.build("tests/soak/soak-verbs")
         self.set_up_guest()
@@ -121,11 +139,13 @@ class Rig:
         return jobs
 
     @contextmanager
-    def traffic(self) -> Iterator[list[Job]]:
-        """The block must replace each card's device, which the traffic holds until then."""
+    def traffic(self, *, keeps_device: bool = False) -> Iterator[list[Job]]:
+        """The block must reset or remove each card, which the traffic holds until then."""
         jobs = self.start_traffic()
         yield jobs
         wait_all(jobs)
+        if keeps_device and not all(figures(job)["same_device"] for job in jobs):
+            raise LabError("a card came back as a new device")
         self.expect_unused()
 
     def expect_unused(self) -> None:
@@ -146,10 +166,6 @@ class Rig:
             self.each("bind" if bound else "unbind")
             self.bound = bound
             self.expect_unused() if bound else self.expect_stopped()
-
-    def check(self, *, allow_rules: Collection[str] = (), allow_log: Collection[str] = ()) -> None:
-        if reports := self.cluster.reports(allow_rules, allow_log):
-            raise LabError("\n".join(reports))
 
     def audit(self) -> None:
         """Traffic still works, and once the cards are unbound nothing is left of them."""

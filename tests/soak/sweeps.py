@@ -92,6 +92,27 @@ def probe_allocations(rig: Rig, number: int, random: Random) -> bool:
     return struck
 
 
+def _after_replay(rig: Rig, strikes: Sequence[int]) -> bool:
+    for card, struck in zip(rig.cards, strikes):
+        card.tally["faults outlived"] += struck
+    rig.expect_unused()
+    return any(strikes)
+
+
+def replay_commands(rig: Rig, number: int, random: Random) -> bool:
+    rig.model("cable pull 1")
+    before = [card.count("fault.fired") for card in rig.cards]
+    rig.each(f"outlive reload_refusing {number}")
+    return _after_replay(rig, [card.count("fault.fired") - count
+                               for card, count in zip(rig.cards, before)])
+
+
+def replay_allocations(rig: Rig, number: int, random: Random) -> bool:
+    """After a reset through sysfs, the replay runs in the process that asked for it."""
+    jobs = rig.each(f"outlive starving {number} reset_through_sysfs")
+    return _after_replay(rig, [figures(job)["struck"] for job in jobs])
+
+
 def _after_verbs(rig: Rig, struck: bool) -> bool:
     rig.expect_unused()
     return struck

@@ -15,8 +15,9 @@ STORES_PER_ADDRESS_VECTOR = 4
 
 
 def recovering(config):
-    """The scenarios need no subnet, and each reset would take it down."""
-    return config.but(params="cmd_timeout=10 recovery_window=0 num_udav=16", subnet=False)
+    """The scenarios need no subnet, and those that kill the chip wait for the device's removal."""
+    return config.but(params="cmd_timeout=10 recovery_window=0 recover_in_place=0 num_udav=16",
+                      subnet=False)
 
 
 def outlive_the_chip(cluster, scenario, **options):
@@ -55,7 +56,7 @@ def test_silent_firmware_costs_one_timeout_for_200_objects(cluster):
         assert unanswered_and_timed_out(node) == (unanswered + 1, timed_out + 1)
 
 
-@pytest.mark.lab(full=[VARIANTS.but(params="recovery_window=0", subnet=False)])
+@pytest.mark.lab(full=[VARIANTS.but(params="recovery_window=0 recover_in_place=0", subnet=False)])
 def test_a_silent_card_does_not_hold_up_another(node1):
     """The second card is used from start to finish within one command's wait on the first."""
     fired = node1.counts()["fault.fired"]

@@ -66,7 +66,34 @@ def test_catastrophic_error_is_survived_while_a_process_holds_the_card(cluster, 
             logged 'Catastrophic error detected: internal parity error'
             logged "ib_mthca ${{card##*/}}: error buffer: 00000000: 05"
             [ "$(counter recoveries)" = $((before + 1)) ]
+            logged 'back in service, as the same device'
             lab_wait grep -q IBV_EVENT_DEVICE_FATAL /tmp/events""")
+
+
+def test_a_card_whose_replays_fail_comes_back_as_a_new_device_of_its_name(cluster):
+    run(cluster, """
+        name=$(lab_device) replays=$(counter replays) new=$(counter new_devices)
+        rdma dev set $name name fabric
+        lab-ctl fault command fail opcode=INIT_HCA count=3
+        lab-ctl fault catastrophic answering
+        lab_wait recovered
+        logged 'Removing fabric, which waits for'
+        logged 'back in service, as a new device'
+        [ "$(counter replays) $(counter new_devices)" = "$replays $((new + 1))" ]
+        rdma dev set fabric name $name""")
+
+
+def test_a_card_with_other_firmware_comes_back_as_a_new_device(cluster):
+    run(cluster, """
+        version() { busybox cat "$card"/infiniband/*/fw_ver; }
+        before=$(version)
+        lab-ctl fault command corrupt opcode=QUERY_FW offset=4 value=0x00630063 count=2
+        lab-ctl fault catastrophic answering
+        lab_wait recovered
+        logged 'The card or its firmware is not the one from before the reset'
+        [ "$(version)" = "${before%%.*}.99.99" ]
+        unbind
+        bind""")
 
 
 def test_qp_numbers_from_before_a_reset_do_not_come_again(cluster):
@@ -93,7 +120,7 @@ def test_silent_firmware_costs_one_timeout(cluster):
         run(cluster, """
             before=$(counter command_timeouts)
             lab-ctl fault command stuck count=all opcode=MAD_IFC
-            ! works || lab_fail 'the query was answered'
+            lab_holds "$card"/infiniband/*/ports/1/rate '*'
             lab-ctl fault clear
             lab_wait recovered
             logged 'Firmware is silent: no answer to MAD_IFC'

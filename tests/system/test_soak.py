@@ -5,24 +5,26 @@ import pytest
 
 from soak.parts import PARTS
 from soak.rig import CHECKED, Rig
+from soak.services import PAIR
 
 SEED = 1
 ROUNDS = {
-    "removal": [("load", 1), ("unbind", 1), ("sysfs-reset", 1), ("hot-removal", 1),
-                ("surprise-removal", 1)],
+    "removal": [("load", 1), ("unbind", 1), ("sysfs-reset", 1), ("devlink-reload", 1),
+                ("hot-removal", 1), ("surprise-removal", 1)],
     "power-and-bus": [("suspend", 1), ("pci-error", 1), ("pci-error", 2)],
-    "fatal-errors": [("fatal-error", number) for number in (1, 2, 3, 4)],
+    "fatal-errors": [("fatal-error", number) for number in (1, 2, 3, 4)] + [("new-device", 1)],
     "processes": [("kill", 1), ("regions", 1), ("exhaustion", 1), ("exhaustion", 2)],
-    "commands": [("kernel-commands", 20), ("user-commands", 10), ("probe-commands", 30)],
+    "commands": [("kernel-commands", 20), ("user-commands", 10), ("probe-commands", 30),
+                 ("replay-commands", 40)],
     "allocations": [("kernel-allocations", 20), ("user-allocations", 5),
-                    ("probe-allocations", 100)],
+                    ("probe-allocations", 100), ("replay-allocations", 10)],
     "corruption": [("random-verbs", 1)],
     "restart": [("kexec", 1), ("shutdown", 1), ("shutdown", 2)],
 }
 
 
 def play(cluster, *rounds):
-    rig = Rig(cluster)
+    rig = PARTS[rounds[0][0]].subject(cluster)
     for name, number in rounds:
         PARTS[name].set_up(rig)
         assert PARTS[name].play(rig, number, SEED), "the fault did not strike"
@@ -33,6 +35,22 @@ def play(cluster, *rounds):
 def test_bus_reset_after_a_suspend_finds_the_configuration_saved(cluster):
     """Waking uses the saved state up."""
     play(cluster, ("suspend", 1), ("pci-error", 1))
+
+
+@pytest.mark.lab(CHECKED.but(kernel="debian", iommu=False))
+@pytest.mark.parametrize("name, number", [("fatal-error", 3), ("sysfs-reset", 1),
+                                          ("devlink-reload", 1), ("new-device", 1)])
+def test_consumers_and_processes_get_over_a_reset(cluster, name, number):
+    """Two cards fail together. They keep their names even as new devices."""
+    PARTS[name].play(Rig(cluster), number, SEED)
+
+
+@pytest.mark.boot("outages")
+@pytest.mark.lab(full=[PAIR])
+def test_network_and_storage_come_through_outages(cluster):
+    """Each kind strikes either end, with either family as the client."""
+    play(cluster, *((kind, number) for first in (1, 11) for number in (first, first + 1)
+                    for kind in ("fatal-outage", "pci-outage", "suspend-outage")))
 
 
 @pytest.mark.lab(full=[CHECKED])

@@ -16,7 +16,8 @@ from .setups import DEBUG, NEW
 
 
 def fast(config, params=""):
-    return config.but(params=f"fast_reg=1 recovery_window=0 {params}".strip())
+    """The resets here take the device away. soak/services.py has those that keep it."""
+    return config.but(params=f"fast_reg=1 recovery_window=0 recover_in_place=0 {params}".strip())
 
 
 FAST = fast(NEW)

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-"""Machines set up as Documentation/user/unattended.md says get over resets by themselves."""
+"""The udev recipes of tools/ set a new device up again, and do a kept one no harm."""
 
 import shlex
 import time
@@ -7,14 +7,15 @@ from uuid import uuid4
 
 import pytest
 
-from lab.agent import TIMEOUT, wait_all
+from lab.agent import TIMEOUT
 from lab.manual import listings
 from lab.storage import HOW_TO, PORT_GUID
+from lab.traffic import Stream
 
 from .acknowledged import Writer, reset_card
 from .setups import NEW
 
-FILES = listings("user/unattended.md")
+FILES = listings("../tools/udev-recipes.md")
 SERVER_FILES = [name for name in FILES if "server" in name or "/systemd/" in name]
 CLIENT_FILES = [name for name in FILES if name not in SERVER_FILES]
 IPOIB = "/etc/udev/rules.d/99-ipoib.rules"
@@ -30,12 +31,11 @@ LATE_START = {
 }
 
 DISK = "/dev/mapper/mpatha"
-PORT = 5001
-RESETS = 20  # the two ends take turns
 
-# No other test should meet what systemd leaves behind; the odd memory gives this a boot of its own.
-pytestmark = pytest.mark.lab(full=[NEW.but(params="fast_reg=1 recovery_window=0", subnet=False,
-                                           memory=1280)])
+# No other test should meet what systemd leaves behind; the odd memory gives each a boot of its own.
+SETUP = NEW.but(params="fast_reg=1 recovery_window=0", subnet=False, memory=1280)
+NEW_DEVICES = SETUP.but(params=f"{SETUP.params} recover_in_place=0", memory=1284)
+pytestmark = pytest.mark.lab(full=[SETUP, NEW_DEVICES])
 
 
 def install(node, files):
@@ -70,26 +70,6 @@ def set_up(server, client):
     return managers
 
 
-class Stream:
-    """One TCP connection. Each end keeps a copy of its bytes."""
-
-    def __init__(self, sender, receiver):
-        self.sender = sender
-        self.sent, self.received = sender.directory / "stream", receiver.directory / "stream"
-        self.received.touch()
-        self.jobs = [receiver.start(f"socat -u TCP-LISTEN:{PORT} - >/lab/{receiver.name}/stream")]
-        receiver.run(f"lab_wait lab_listening {PORT}")
-        self.jobs.append(sender.start(f"""
-            until [ -e /run/enough ]; do
-                printf "$SRANDOM %d\\n" {{1..500}}
-                read -r -t 0.5 <>/dev/lab/silence || :
-            done | tee /lab/{sender.name}/stream | socat -u - TCP:{receiver.name}:{PORT}"""))
-
-    def finish(self):
-        self.sender.run(": >/run/enough")
-        wait_all(self.jobs)
-
-
 def wait_for_traffic(writer, stream):
     """Wait for the disk to work, and for bytes that have yet to be sent."""
     def progress():
@@ -106,14 +86,14 @@ def wait_for_traffic(writer, stream):
 @pytest.mark.boot("unattended")
 def test_disk_and_stream_come_through_resets(cluster, record_property):
     server, client = cluster.nodes
+    resets = 20 if cluster.config == NEW_DEVICES else 4  # the two ends take turns
     managers = set_up(server, client)
     stream = Stream(client, server)
-    client.run(f"lab_wait test -s /lab/{client.name}/stream")
     writer = Writer(client, DISK, "--size=512M --time_based --runtime=1d --verify_backlog=64 "
                                   "--verify_fatal=1 --thinktime=500ms --thinktime_blocks=32")
     wait_for_traffic(writer, stream)
 
-    for victim in [server, client] * (RESETS // 2):
+    for victim in [server, client] * (resets // 2):
         began = time.monotonic()
         reset_card(victim, registers=victim is client)
         wait_for_traffic(writer, stream)
@@ -125,7 +105,7 @@ def test_disk_and_stream_come_through_resets(cluster, record_property):
     offsets = writer.acknowledged()
     record_property("writes and bytes", (len(offsets), stream.received.stat().st_size))
     assert writer.error() == 0
-    assert len(offsets) > 32 * RESETS
+    assert len(offsets) > 32 * resets
     assert not writer.damaged(DISK, offsets)
 
     client.run("multipath -F")

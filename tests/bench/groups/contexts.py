@@ -15,7 +15,6 @@ GUEST = COUNTING.but(icount=False)
 TARGETS = {"Unbind, microseconds each": 1.2, "Recovery, microseconds each": 1.2,
            "Bytes each": 1.2}
 UNBIND = "echo ${card##*/} >/sys/bus/pci/drivers/ib_mthca/unbind"
-# The device may come back with another name, if the other card's is free.
 RECOVER = """
     recoveries() { cat "$card"/infiniband/*/ports/1/hw_counters/recoveries; }
     before=$(recoveries)

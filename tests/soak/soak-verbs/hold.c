@@ -2,7 +2,7 @@
 /*
  * A process that will not let go. It ignores all events and keeps ringing its doorbells, which
  * the model reports should they reach a chip that has been reset. Meanwhile it opens the card
- * again and again, and ends when a new device works and the old one does not.
+ * again and again, and ends when a new context works and the old one does not.
  */
 
 #include <fcntl.h>
@@ -32,6 +32,15 @@ static void *keep_ringing(void *loop)
 	return NULL;
 }
 
+static bool is_disassociated(struct ibv_context *context)
+{
+	struct ibv_pd *pd = ibv_alloc_pd(context);
+
+	if (pd)
+		destroyed(ibv_dealloc_pd(pd));
+	return !pd;
+}
+
 /*
  * A context that opens must work, unless its card has failed since. Once is forgiven: if cards
  * swap names between listing and opening, the library takes one for the other's family.
@@ -40,7 +49,6 @@ static bool reopen(void)
 {
 	static bool forgiven;
 	struct ibv_context *context = open_card();
-	struct ibv_port_attr port;
 	struct ibv_cq *cq;
 
 	if (!context)
@@ -49,22 +57,13 @@ static bool reopen(void)
 	if (cq) {
 		destroyed(ibv_destroy_cq(cq));
 		forgiven = false;
-	} else if (!ibv_query_port(context, PORT, &port)) {
+	} else if (!is_disassociated(context)) {
 		if (forgiven)
 			errx(1, "new contexts of a working card cannot make a CQ");
 		forgiven = true;
 	}
 	destroyed(ibv_close_device(context));
 	return cq;
-}
-
-static bool is_disassociated(struct ibv_context *context)
-{
-	struct ibv_pd *pd = ibv_alloc_pd(context);
-
-	if (pd)
-		destroyed(ibv_dealloc_pd(pd));
-	return !pd;
 }
 
 static bool was_told(struct ibv_context *context)

@@ -8,6 +8,7 @@ struct card {
 	struct ib_device *device;
 	struct ib_event_handler handler;
 	atomic_t fatal_events;
+	ktime_t last_fatal_event;
 	bool may_fail;
 	bool leaving;
 	refcount_t users;
@@ -22,8 +23,10 @@ static void count_fatal_event(struct ib_event_handler *handler, struct ib_event 
 {
 	struct card *card = container_of(handler, struct card, handler);
 
-	if (event->event == IB_EVENT_DEVICE_FATAL)
-		atomic_inc(&card->fatal_events);
+	if (event->event != IB_EVENT_DEVICE_FATAL)
+		return;
+	card->last_fatal_event = ktime_get();
+	atomic_inc_return_release(&card->fatal_events);
 }
 
 static int put_card(void *object)
@@ -110,6 +113,7 @@ void claim_device(struct run *run)
 	await(run, (card = get_card(name)), "device is called '%s'", name);
 	hold(run, card, put_card);
 	run->device = card->device;
+	run->earlier_fatal_events = atomic_read(&card->fatal_events);
 }
 
 static struct card *card_of(struct run *run)
@@ -123,9 +127,15 @@ void expect_device_failure(struct run *run)
 	WRITE_ONCE(card_of(run)->may_fail, true);
 }
 
+/* Those since the scenario began */
 unsigned int fatal_events(struct run *run)
 {
-	return atomic_read(&card_of(run)->fatal_events);
+	return atomic_read_acquire(&card_of(run)->fatal_events) - run->earlier_fatal_events;
+}
+
+ktime_t last_fatal_event(struct run *run)
+{
+	return card_of(run)->last_fatal_event;
 }
 
 bool device_is_leaving(struct run *run)

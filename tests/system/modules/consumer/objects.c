@@ -199,3 +199,30 @@ struct qp *connect_qps(struct run *run, struct qp *qp, struct qp *peer)
 		connect_qp(run, peer, qp);
 	return qp;
 }
+
+/* With the model's poor hash, enough for a chain. */
+#define GROUPS		3
+#define GROUP_LID	0xc001
+
+struct membership {
+	struct ib_qp *qp;
+	union ib_gid group;
+};
+
+static int leave_group(void *object)
+{
+	struct membership *membership = object;
+
+	return ib_detach_mcast(membership->qp, &membership->group, GROUP_LID);
+}
+
+void join_groups(struct run *run, struct qp *qp)
+{
+	struct membership *memberships = allocate(run, GROUPS * sizeof(*memberships));
+
+	for (int i = 0; i < GROUPS; i++) {
+		memberships[i] = (struct membership){ qp->ib, { .raw = { 0xff, 0x12, [15] = i } } };
+		must(run, ib_attach_mcast(qp->ib, &memberships[i].group, GROUP_LID));
+		hold(run, &memberships[i], leave_group);
+	}
+}

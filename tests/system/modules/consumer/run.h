@@ -41,6 +41,7 @@ struct run {
 	u32 rkey;
 	u16 lid;
 	struct qp *marker;
+	unsigned int earlier_fatal_events;
 
 	void (*body)(struct run *run);
 	void *shared;
@@ -65,7 +66,8 @@ extern const struct scenario registration_scenarios[];
 extern const struct scenario arming_scenarios[], flag_scenarios[], transfer_scenarios[],
 	limit_scenarios[], purge_scenarios[], flush_scenarios[], resize_scenarios[],
 	management_scenarios[], sharing_scenarios[], drain_scenarios[], race_scenarios[],
-	teardown_scenarios[], random_scenarios[], soak_scenarios[], tour_scenarios[];
+	teardown_scenarios[], random_scenarios[], soak_scenarios[], tour_scenarios[],
+	replay_scenarios[];
 
 /* Checks */
 
@@ -144,6 +146,7 @@ void client_unregister(void);
 void claim_device(struct run *run);
 void expect_device_failure(struct run *run);
 unsigned int fatal_events(struct run *run);
+ktime_t last_fatal_event(struct run *run);
 bool device_is_leaving(struct run *run);
 void await_removal(struct run *run);
 bool device_left_unexpectedly(struct run *run);

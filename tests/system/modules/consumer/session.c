@@ -40,7 +40,7 @@ static const struct scenario *const scenario_tables[] = {
 	arming_scenarios, flag_scenarios, transfer_scenarios, limit_scenarios, purge_scenarios,
 	flush_scenarios, resize_scenarios, management_scenarios, sharing_scenarios,
 	drain_scenarios, race_scenarios, teardown_scenarios, random_scenarios, soak_scenarios,
-	tour_scenarios,
+	tour_scenarios, replay_scenarios,
 };
 
 static __printf(2, 3) void say(struct session *session, const char *format, ...)

@@ -51,7 +51,7 @@ static void access_port_info(struct run *run, u8 method, struct ib_smp *smp)
 }
 
 /* Loopback needs only a LID. Giving the port one spares a subnet manager after each reset. */
-static u16 find_lid(struct run *run)
+u16 find_lid(struct run *run)
 {
 	struct ib_smp *smp = allocate(run, sizeof(*smp));
 	struct ib_port_info *info = (struct ib_port_info *)smp->data;

@@ -7,9 +7,6 @@
 
 #define BURST		4
 #define BURST_PAUSE_MS	40
-/* With the model's poor hash, enough for a chain. */
-#define TOUR_GROUPS	3
-#define GROUP_LID	0xc001
 
 static void expect_done_or_flushed(struct run *run, struct cq *cq, struct qp *qp, u64 first)
 {
@@ -21,47 +18,31 @@ static void expect_done_or_flushed(struct run *run, struct cq *cq, struct qp *qp
 	}
 }
 
-/* However the device goes, each request completes once and in order. */
-static void traffic_until_removal(struct run *run)
+/* However the device is reset or removed, each request completes once and in order. */
+static void traffic_until_reset(struct run *run)
 {
+	struct survivors *survivors = make_survivors(run);
 	struct qp *qp = make_loop(run, .depth = BURST);
+	bool replayed = false;
 
 	exchange(run, qp, BURST);
 	expect_device_failure(run);
 	note(run, "working", 1);
 
-	for (u64 id = 0; !device_is_leaving(run) && !has_failed(run->session); id += BURST) {
+	for (u64 id = 0; !replayed && !device_is_leaving(run) && !has_failed(run->session);
+	     id += BURST) {
 		must(run, ib_req_notify_cq(qp->recv_cq->ib, IB_CQ_NEXT_COMP));
 		post_receives(run, qp, id, BURST);
 		post_sends(run, qp, IB_WR_SEND, id, BURST);
 		msleep(BURST_PAUSE_MS);
 		expect_done_or_flushed(run, qp->send_cq, qp, id);
 		expect_done_or_flushed(run, qp->recv_cq, qp, id);
+		replayed = is_replayed(run, survivors);
 	}
+	if (replayed)
+		check_survivors(run, survivors);
+	note(run, "same_device", replayed);
 	note(run, "fatal_events", fatal_events(run));
-}
-
-struct membership {
-	struct ib_qp *qp;
-	union ib_gid group;
-};
-
-static int leave_group(void *object)
-{
-	struct membership *membership = object;
-
-	return ib_detach_mcast(membership->qp, &membership->group, GROUP_LID);
-}
-
-static void join_groups(struct run *run, struct qp *qp)
-{
-	struct membership *memberships = allocate(run, TOUR_GROUPS * sizeof(*memberships));
-
-	for (int i = 0; i < TOUR_GROUPS; i++) {
-		memberships[i] = (struct membership){ qp->ib, { .raw = { 0xff, 0x12, [15] = i } } };
-		must(run, ib_attach_mcast(qp->ib, &memberships[i].group, GROUP_LID));
-		hold(run, &memberships[i], leave_group);
-	}
 }
 
 static void visit_states(struct run *run, struct qp *qp)
@@ -115,7 +96,7 @@ static void starved_tour(struct run *run)
 #endif
 
 const struct scenario soak_scenarios[] = {
-	SCENARIO(traffic_until_removal),
+	SCENARIO(traffic_until_reset),
 	SCENARIO(tour),
 #ifdef CONFIG_FAULT_INJECTION
 	SCENARIO(starved_tour),

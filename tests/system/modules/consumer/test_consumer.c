@@ -20,6 +20,7 @@
 #include "random.c"
 #include "refusals.c"
 #include "registration.c"
+#include "replay.c"
 #include "resize.c"
 #include "shadow.c"
 #include "sharing.c"

@@ -70,6 +70,7 @@ struct receive {
 
 /* setup.c */
 
+u16 find_lid(struct run *run);
 void set_up_verbs(struct run *run);
 
 /* objects.c. All are held by the thread that makes them; release() destroys one. */
@@ -92,6 +93,8 @@ struct qp *connect_qps(struct run *run, struct qp *qp, struct qp *peer);
 #define make_qp(run, ...) make_wished_qp(run, &(struct qp_wish){ __VA_ARGS__ })
 /* A QP in RTS that is its own peer. */
 #define make_loop(run, ...) connect_qps(run, make_qp(run, __VA_ARGS__), NULL)
+
+void join_groups(struct run *run, struct qp *qp);
 
 /* requests.c. Ids count up from @first. */
 
@@ -118,6 +121,12 @@ void expect_payload(struct run *run, struct qp *qp, const struct ib_wc *wc, cons
 		    u32 size);
 void exchange(struct run *run, struct qp *qp, u32 count);
 void settle(struct run *run);
+
+/* replay.c */
+
+struct survivors *make_survivors(struct run *run);
+bool is_replayed(struct run *run, struct survivors *survivors);
+void check_survivors(struct run *run, struct survivors *survivors);
 
 /* Datagrams leave room for a GRH before the payload. */
 static inline u32 payload_offset(struct qp *qp)
