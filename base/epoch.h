@@ -54,7 +54,8 @@ static inline void mthca_unblock_replay(struct mthca_dev *dev, unsigned int noio
  * A verb holds guard(mthca_no_replay)(dev) while it issues commands, and while it
  * notes their outcome where the replay will look. It waits here for a replay that
  * is under way, and a replay waits for it. So it must not wait for a process's
- * memory or for I/O, which may need this very card. Guards must not nest.
+ * memory or for I/O, which may need this very card. Guards must not nest, but the
+ * lock may be tried under one.
  */
 DEFINE_LOCK_GUARD_1(mthca_no_replay, struct mthca_dev,
 		    _T->noio = mthca_block_replay(_T->lock),

@@ -143,7 +143,8 @@ void mthca_set_halted(struct mthca_dev *dev)
  * mthca_wait_halted() - wait until a failed chip can no longer reach memory
  * @dev: the device
  *
- * This is short: a halt waits neither for consumers nor for firmware.
+ * This is short: a halt waits neither for consumers nor for firmware. The
+ * quiet second of the reset is still running on return.
  */
 void mthca_wait_halted(struct mthca_dev *dev)
 {

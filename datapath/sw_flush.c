@@ -163,10 +163,11 @@ void mthca_sw_flush_event(struct work_struct *work)
 	struct mthca_eq_table *table = to_mthca(cq->ib.device)->eq_table;
 	struct mthca_eq *owner;
 
+	/* With this lock, destroying a QP waits for an event that is about its completions. */
+	guard(mutex)(&table->lock);
 	if (!READ_ONCE(cq->armed) || !cq->ib.comp_handler || !mthca_cq_pending(cq))
 		return;
 
-	guard(mutex)(&table->lock);
 	owner = table->msix ? cq->eq : table->eqs;
 	if (owner < table->eqs + table->connected)
 		disable_irq(owner->irq);

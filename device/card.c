@@ -61,11 +61,16 @@ static int mthca_card_new_device(struct mthca_card *card)
 
 	err = mthca_stages_up(dev);
 	mthca_card_note_start(card, dev, err);
-	if (err)
+	if (err) {
 		ib_dealloc_device(&dev->ib);
-	else
-		card->dev = dev;
-	return err;
+		return err;
+	}
+
+	/* A consumer that could not set itself up is never asked again, so a replay will not do. */
+	if (mthca_failed(dev))
+		mthca_abandon(dev);
+	card->dev = dev;
+	return 0;
 }
 
 static int mthca_card_replay(struct mthca_card *card)
@@ -280,24 +285,29 @@ static void mthca_card_halt_chip(struct mthca_card *card, const char *failure)
 	mthca_health_settle(card->dev);
 }
 
+/* For a card that is halted or has no device. An administrator waits for the outcome. */
+static int mthca_card_try_now(struct mthca_card *card)
+{
+	int err = mthca_card_bring_back(card);
+
+	if (!err)
+		card->state = MTHCA_CARD_IN_SERVICE;
+	else if (card->state == MTHCA_CARD_IN_SERVICE)
+		mthca_card_retry(card);
+	return err;
+}
+
 /**
- * mthca_card_restart() - make one attempt to bring a card back, because an
- *	administrator asks for it
+ * mthca_card_restart() - make one attempt to bring a failed card back
  * @card: the card
- * @even_if_it_runs: reset a card that works, too
+ *
+ * This waits for the removal of a device that has been abandoned.
  *
  * Return: 0 if the card runs, -EAGAIN if the PCI core has stopped it, or
  * another negative error.
  */
-int mthca_card_restart(struct mthca_card *card, bool even_if_it_runs)
+int mthca_card_restart(struct mthca_card *card)
 {
-	int err;
-
-	mutex_lock(&card->lock);
-	if (card->state != MTHCA_CARD_STOPPED && (even_if_it_runs || !mthca_card_runs(card)))
-		mthca_card_halt_chip(card, NULL);
-	mutex_unlock(&card->lock);
-
 	mthca_card_remove_device(card);
 
 	guard(mutex)(&card->lock);
@@ -306,15 +316,34 @@ int mthca_card_restart(struct mthca_card *card, bool even_if_it_runs)
 	if (mthca_card_runs(card))
 		return 0;
 
-	/* The card's own recovery may have come between, and ended in another failure. */
-	if (card->dev && (card->up || card->dev->abandoned))
-		return -EIO;
-	err = mthca_card_bring_back(card);
-	if (!err)
-		card->state = MTHCA_CARD_IN_SERVICE;
-	else if (card->state == MTHCA_CARD_IN_SERVICE)
-		mthca_card_retry(card);
-	return err;
+	mthca_card_halt_chip(card, NULL);
+	if (!card->dev || !card->dev->abandoned)
+		return mthca_card_try_now(card);
+	mthca_card_schedule(card);
+	return -EBUSY;
+}
+
+/**
+ * mthca_card_reload() - reset a card, whether or not it works, and bring it back
+ * @card: the card
+ *
+ * The caller holds the PCI device's lock, which a shutdown needs. So if the
+ * RDMA device must be replaced, this does not wait for that.
+ *
+ * Return: as for mthca_card_restart().
+ */
+int mthca_card_reload(struct mthca_card *card)
+{
+	guard(mutex)(&card->lock);
+	if (card->state == MTHCA_CARD_STOPPED)
+		return -EAGAIN;
+
+	card->state = MTHCA_CARD_IN_SERVICE;
+	mthca_card_halt_chip(card, NULL);
+	if (!card->dev || !card->dev->abandoned)
+		return mthca_card_try_now(card);
+	mthca_card_schedule(card);
+	return 0;
 }
 
 /**

@@ -8,7 +8,8 @@
 
 int mthca_card_init(struct mthca_card *card);
 int mthca_card_start(struct mthca_card *card);
-int mthca_card_restart(struct mthca_card *card, bool even_if_it_runs);
+int mthca_card_restart(struct mthca_card *card);
+int mthca_card_reload(struct mthca_card *card);
 bool mthca_card_halt(struct mthca_card *card, const char *failure);
 void mthca_card_forget_reset(struct mthca_card *card);
 void mthca_card_resume(struct mthca_card *card);

@@ -43,11 +43,8 @@ static int mthca_devlink_info(struct devlink *devlink, struct devlink_info_req *
 						report->firmware);
 }
 
-static int mthca_devlink_restart(struct mthca_devlink *link, bool even_if_it_runs,
-				 struct netlink_ext_ack *extack)
+static int mthca_explain_restart(int err, struct netlink_ext_ack *extack)
 {
-	int err = mthca_card_restart(link->card, even_if_it_runs);
-
 	if (err == -EAGAIN)
 		NL_SET_ERR_MSG_MOD(extack, "The PCI core has stopped the card");
 	else if (err)
@@ -70,8 +67,10 @@ static int mthca_reload_up(struct devlink *devlink, enum devlink_reload_action a
 			   enum devlink_reload_limit limit, u32 *actions_performed,
 			   struct netlink_ext_ack *extack)
 {
+	struct mthca_devlink *link = devlink_priv(devlink);
+
 	*actions_performed = BIT(DEVLINK_RELOAD_ACTION_DRIVER_REINIT);
-	return mthca_devlink_restart(devlink_priv(devlink), true, extack);
+	return mthca_explain_restart(mthca_card_reload(link->card), extack);
 }
 
 static const struct devlink_ops mthca_devlink_ops = {
@@ -124,7 +123,7 @@ static int mthca_reporter_recover(struct devlink_health_reporter *reporter, void
 	if (context)
 		return -EINPROGRESS;
 
-	err = mthca_devlink_restart(link, false, extack);
+	err = mthca_explain_restart(mthca_card_restart(link->card), extack);
 	if (!err)
 		link->recovery_due = false;
 	return err;

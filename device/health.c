@@ -118,7 +118,9 @@ static void mthca_halt(struct mthca_dev *dev)
 	if (!recover || !READ_ONCE(mthca_params.recover_in_place))
 		WRITE_ONCE(dev->abandoned, true);
 	WRITE_ONCE(dev->hca_running, false);
-	fatal->chip_was_reset = recover && !mthca_reset_begin(dev->card, &reset);
+	/* A card that the platform has cut off gets its reset from there. */
+	fatal->chip_was_reset = recover && !pci_channel_offline(dev->pdev) &&
+				!mthca_reset_begin(dev->card, &reset);
 
 	/* Consumers need not wait for the quiet second, and the recovery gets ready in it. */
 	mthca_set_halted(dev);

@@ -227,6 +227,8 @@ static int mthca_replay_stage(struct mthca_dev *dev, const struct mthca_stage *s
 	/* The chip has only a part of the objects, which no verb may get to see. */
 	mthca_retire_chip(dev);
 	mthca_wait_halted(dev);
+	/* Our caller may be the PCI core, which must not get the chip back in its quiet second. */
+	flush_delayed_work(&dev->fatal->watch);
 	return err;
 }
 

@@ -33,7 +33,9 @@ static inline int devlink_info_driver_name_put(struct devlink_info_req *request,
 #ifdef MTHCA_HAVE_RELOAD_FEATURE
 #define mthca_devlink_allow_reload(devlink) devlink_set_features(devlink, DEVLINK_F_RELOAD)
 #else
-#define mthca_devlink_allow_reload(devlink) do { } while (0)
+static inline void mthca_devlink_allow_reload(struct devlink *devlink)
+{
+}
 #endif
 
 /* The rest can go when Linux 6.12 is no longer supported. */

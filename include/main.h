@@ -73,11 +73,11 @@ enum mthca_card_state {
  * @chip: its kind
  * @regs: BAR 0
  * @removal_lock: is held while @dev is taken from ib_core, which may take for ever
- * @lock: guards all from @state to @name. It is never held while consumers let go.
+ * @lock: guards all from @state to @name
  * @state: whether it should be running
  * @dev: the RDMA device, or NULL if there is none
- * @up: the last attempt to start the chip succeeded, and no failure has been counted since
- * @up_since: when that was, in jiffies
+ * @up: the chip has been started, so its next halt is a new failure to count
+ * @up_since: when it was started, in jiffies
  * @failures: how often it has failed in a row
  * @failed_replays: how many replays have failed in a row
  * @qpn_generation: the high bits with which the next device's QP numbers start

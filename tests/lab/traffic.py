@@ -55,7 +55,8 @@ class Stream:
     def __init__(self, sender: Node, receiver: Node) -> None:
         self.sender = sender
         self.sent, self.received = sender.directory / "stream", receiver.directory / "stream"
-        self.received.write_bytes(b"")
+        for copy in self.sent, self.received:
+            copy.write_bytes(b"")
         self.jobs = [receiver.start(
             f"socat -u TCP-LISTEN:{TRANSFER_PORT},reuseaddr - >/lab/{receiver.name}/stream")]
         receiver.run(f"lab_wait lab_listening {TRANSFER_PORT}")

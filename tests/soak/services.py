@@ -34,8 +34,9 @@ class PatientSrp(Srp):
 
 
 class SecondIser(Iser):
-    """SRP has the first store and the first disk."""
+    """With the time-outs that a user has. SRP has the first store and the first disk."""
 
+    prepare_client = Iser.prepare_client.replace("noop_out_timeout = 120", "noop_out_timeout = 5")
     served = "/dev/loop1"
     serve = Iser.serve.replace("iblock_0", "iblock_1")
     withdraw = Iser.withdraw.replace("iblock_0", "iblock_1")
@@ -57,7 +58,7 @@ class Verifier:
     """fio, writing to a file and reading each block back. A disk gets ext4 first."""
 
     def __init__(self, storage: Storage) -> None:
-        self.name = type(storage).__mro__[1].__name__
+        self.name = type(storage).__name__
         self.node = storage.client
         self._disk = None if isinstance(storage, Nfs) else storage.path
         path = f"/run/{self.name}/file" if self._disk else storage.path

@@ -83,6 +83,26 @@ def test_a_card_whose_replays_fail_comes_back_as_a_new_device_of_its_name(cluste
         rdma dev set fabric name $name""")
 
 
+def test_a_card_that_fails_while_consumers_set_up_gets_a_new_device(cluster):
+    """Only IPoIB makes an SRQ, after the MAD layer has started."""
+    run(cluster, """
+        unbind
+        lab-ctl fault command catastrophic-silent opcode=SW2HW_SRQ
+        bind
+        lab_wait recovered
+        logged 'back in service, as a new device'
+        lab_netdev""")
+
+
+def test_the_pci_core_gets_no_chip_that_a_failed_replay_is_resetting(cluster):
+    """The model reports any access in the quiet second as a breach of PCI-3."""
+    run(cluster, """
+        lab-ctl fault command fail opcode=INIT_HCA
+        echo 1 >$card/reset
+        read -rN 8 _ <$card/config
+        lab_wait recovered""")
+
+
 def test_a_card_with_other_firmware_comes_back_as_a_new_device(cluster):
     run(cluster, """
         version() { busybox cat "$card"/infiniband/*/fw_ver; }

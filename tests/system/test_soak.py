@@ -49,8 +49,7 @@ def test_consumers_and_processes_get_over_a_reset(cluster, name, number):
 @pytest.mark.lab(full=[PAIR])
 def test_network_and_storage_come_through_outages(cluster):
     """Each kind strikes either end, with either family as the client."""
-    play(cluster, *((kind, number) for first in (1, 11) for number in (first, first + 1)
-                    for kind in ("fatal-outage", "pci-outage", "suspend-outage")))
+    play(cluster, *(("checked-outage", number) for number in range(1, 13)))
 
 
 @pytest.mark.lab(full=[CHECKED])
