@@ -1,10 +1,15 @@
 # SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-"""The closing line of a test run."""
+"""The order of a test run, and its closing line."""
 
 from collections import Counter
 
 # A test that stands for many cases, as KUnit's does, reports them as the property "cases".
 outcomes = {}
+
+
+def pytest_collection_modifyitems(items):
+    """The model's many short tests come last, so that all workers end together."""
+    items.sort(key=lambda item: item.nodeid.startswith("model/"))
 
 
 def pytest_collectreport(report):

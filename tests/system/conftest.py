@@ -118,11 +118,13 @@ def pytest_collection_modifyitems(items):
     for item in filter(config_of, items):
         boot = item.get_closest_marker("xdist_group").args
         boots.setdefault(boot, {}).setdefault(config_of(item), []).append(item)
-    items[:] = [item for item in items if not config_of(item)]
+    others = [item for item in items if not config_of(item)]
+    items.clear()
     for configs in boots.values():
         for tests in configs.values():
             items += tests
         items[-1].stash[ENDS_BOOT] = True
+    items += others
 
 
 @pytest.hookimpl(wrapper=True)
