@@ -16,8 +16,8 @@ PATHS = [f"mthca_{family}_{path}" for family in ("tavor", "memfree")
 PATHS += ["mthca_set_other_segs", "mthca_set_inline_seg"]
 
 # These serve failures, resizing and asynchronous events.
-RARE = {"mthca_poll_error", "mthca_report_stray_cqe", "mthca_sw_flush_poll",
-        "mthca_sw_flush_wake", "mthca_async_event"}
+RARE = {"mthca_poll_error", "mthca_report_stray_cqe", "mthca_poll_after_reset",
+        "mthca_arm_after_reset", "mthca_sw_flush_wake", "mthca_async_event"}
 
 STALLS = {
     "fence": r"\t([lms]fence|lock |xchg .*\()",

@@ -153,7 +153,8 @@ static void receives_move_to_the_start_of_the_ring(struct kunit *test)
 		static const u8 links[] = { 0x82, 0x83, 0x82, 0x80 };
 
 		EXPECT_WORDS(test, wqe(qp, recv_slot(qp, slot)), "%08X %08X ........ ........ %08X",
-			     recv_slot(qp, (slot + 1) % 4) | !memfree(), BY_FAMILY(links[slot], 4),
+			     recv_slot(qp, (slot + 1) % 4) | BY_FAMILY(1, 0),
+			     BY_FAMILY(links[slot], 4),
 			     4 + slot);
 		complete_recv(qp, slot);
 	}
