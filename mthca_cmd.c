@@ -298,6 +298,16 @@ void mthca_cmd_sync_tpt(struct mthca_dev *dev)
 }
 
 /**
+ * mthca_cmd_start_sync_tpt() - the same, without waiting
+ * @dev: the device
+ * @done: gets the outcome, as mthca_cmd_start() describes
+ */
+void mthca_cmd_start_sync_tpt(struct mthca_dev *dev, void (*done)(struct mthca_dev *dev, int err))
+{
+	mthca_cmd_start(dev, MTHCA_CMD(SYNC_TPT, .done = done));
+}
+
+/**
  * mthca_cmd_sw2hw_eq() - give the chip an EQ
  * @dev: the device
  * @eqn: the EQ's number

@@ -17,7 +17,9 @@
 
 #include "base/fatal.h"
 #include "cmd.h"
+#include "datapath/arm.h"
 #include "datapath/cq_ring.h"
+#include "datapath/moderation.h"
 #include "datapath/resume.h"
 #include "datapath/sw_flush.h"
 #include "eq.h"
@@ -62,6 +64,9 @@ static int mthca_cq_init_kernel(struct mthca_dev *dev, struct mthca_cq *cq)
 {
 	int err;
 
+	err = mthca_moderation_init(cq, mthca_arm_late);
+	if (err)
+		return err;
 	err = mthca_db_rec_alloc(dev, &cq->ci_db_rec, MTHCA_DB_REC_CQ_CI, cq->cqn);
 	if (err)
 		return err;
@@ -78,9 +83,10 @@ static int mthca_cq_init_kernel(struct mthca_dev *dev, struct mthca_cq *cq)
 	return 0;
 }
 
-/* Each of the first four calls also takes what was never allocated. */
+/* Each call but the last also takes what was never allocated. */
 static void mthca_cq_free(struct mthca_dev *dev, struct mthca_cq *cq)
 {
+	kfree(cq->moderation);
 	mthca_queue_key_put(cq->user_key);
 	mthca_queue_buf_free(dev, &cq->buf.qbuf);
 	mthca_db_rec_free(dev, &cq->arm_db_rec);
@@ -104,6 +110,7 @@ static int mthca_cq_alloc(struct mthca_dev *dev, struct mthca_cq *cq, u32 cqe_cn
 	INIT_LIST_HEAD(&cq->backlog);
 	INIT_LIST_HEAD(&cq->wqs);
 	INIT_WORK(&cq->sw_event, mthca_sw_flush_event);
+	mthca_cq_arm_under_lock(cq);
 
 	err = udata ? mthca_cq_init_user(dev, cq, udata) : mthca_cq_init_kernel(dev, cq);
 	if (err)
@@ -141,7 +148,7 @@ static int mthca_cq_install(struct mthca_dev *dev, struct mthca_cq *cq)
 		mthca_queue_buf_uninstall(dev, &cq->buf.qbuf);
 		return err;
 	}
-	/* Pairs with mthca_arm_after_reset(), which takes no lock. */
+	/* Pairs with mthca_arm_now(). */
 	smp_store_release(&cq->epoch, dev->epoch);
 	return 0;
 }
@@ -162,6 +169,7 @@ static int mthca_cq_publish(struct mthca_dev *dev, struct mthca_cq *cq)
 static void mthca_cq_withdraw(struct mthca_dev *dev, struct mthca_cq *cq)
 {
 	guard(mthca_no_replay)(dev);
+	mthca_moderation_stop(cq);
 	/* Handlers go first, since one may arm the CQ, which the chip must then still know. */
 	scoped_guard(mutex, &dev->eq_table->repair_lock)
 		mthca_registry_set(&dev->res->cqs, cq->cqn, NULL);
@@ -326,7 +334,10 @@ static int mthca_cq_move(struct mthca_dev *dev, struct mthca_cq *cq, struct mthc
 	guard(mutex)(&cq->resize_lock);
 	spin_lock_irq(&cq->lock);
 	cq->resize_buf = other;
+	mthca_cq_arm_under_lock(cq);
 	spin_unlock_irq(&cq->lock);
+	/* An arm without the lock may still be looking at the old ring. */
+	synchronize_rcu_expedited();
 
 	err = mthca_cmd_resize_cq(dev, cq->cqn, cqe_cnt, lkey, 0);
 

@@ -3,7 +3,8 @@
  * The command channel. A command is seven words, written to the host command
  * register (HCR), and up to two mailboxes in host memory. Until interrupts
  * work, one command at a time is polled for. After that several can be under
- * way, and an event brings each one's answer along with its token.
+ * way, and an event brings each one's answer along with its token. The caller
+ * sleeps until then, or leaves a callback and lets it run in the background.
  *
  * Firmware that does not answer in time has failed. From then on commands
  * return -EIO, but not before the chip is halted, because their callers go on
@@ -33,11 +34,14 @@ struct mthca_cmd_slot {
 	bool awaits_event;
 	u8 status;
 	u64 out_param;
+	struct mthca_cmd background;	/* the command, if its .done is set */
+	u64 start;			/* when that began, in nanoseconds */
 };
 
 struct mthca_cmd_channel {
 	struct semaphore free_slots;
-	struct mutex hcr_lock;		/* guards the register, and @slot_count */
+	/* Guards the register, and @slot_count. Unlike a mutex, it can be tried in any context. */
+	struct semaphore hcr_lock;
 	spinlock_t lock;		/* guards @busy, and the answers in the slots */
 	unsigned long busy;		/* a bit for each slot */
 	unsigned int slot_count;
@@ -154,7 +158,6 @@ static int mthca_cmd_post(struct mthca_dev *dev, const struct mthca_cmd *cmd,
 	bool by_event = channel->poll_eqs;
 	u32 control;
 
-	lockdep_assert_held(&channel->hcr_lock);
 	if (mthca_failed(dev))
 		return -EIO;
 
@@ -165,7 +168,11 @@ static int mthca_cmd_post(struct mthca_dev *dev, const struct mthca_cmd *cmd,
 		return 0;
 	}
 
-	if (mthca_hcr_wait(dev, cmd, &control))
+	if (!cmd->done)
+		mthca_hcr_wait(dev, cmd, &control);
+	else if (mthca_hcr_busy(dev, &control))
+		return -EBUSY;
+	if (mthca_failed(dev))
 		return -EIO;
 	for (int i = 0; i < MTHCA_HCR_WORDS; i++)
 		mthca_write_be32(mthca_hcr(dev, i), words[i]);
@@ -177,7 +184,6 @@ static int mthca_cmd_by_polling(struct mthca_dev *dev, struct mthca_cmd *cmd,
 {
 	u32 control;
 
-	guard(mutex)(&dev->cmd->hcr_lock);
 	if (mthca_cmd_post(dev, cmd, slot) || mthca_hcr_wait(dev, cmd, &control))
 		return -EIO;
 
@@ -195,9 +201,9 @@ static int mthca_cmd_by_event(struct mthca_dev *dev, struct mthca_cmd *cmd,
 	unsigned long timeout = cmd->trial ? HZ : READ_ONCE(mthca_params.cmd_timeout) * HZ;
 	int err;
 
-	mutex_lock(&dev->cmd->hcr_lock);
+	down(&dev->cmd->hcr_lock);
 	err = mthca_cmd_post(dev, cmd, slot);
-	mutex_unlock(&dev->cmd->hcr_lock);
+	up(&dev->cmd->hcr_lock);
 	if (err)
 		return err;
 
@@ -218,6 +224,64 @@ static int mthca_cmd_by_event(struct mthca_dev *dev, struct mthca_cmd *cmd,
 	return 0;
 }
 
+/* The caller has counted @free_slots down. */
+static struct mthca_cmd_slot *mthca_slot_get(struct mthca_cmd_channel *channel,
+					     const struct mthca_cmd *cmd)
+{
+	struct mthca_cmd_slot *slot;
+	unsigned long flags;
+	unsigned int index;
+
+	spin_lock_irqsave(&channel->lock, flags);
+	index = ffz(channel->busy);
+	__set_bit(index, &channel->busy);
+	slot = &channel->slots[index];
+	/* A late answer to the slot's last command must not match. */
+	slot->token += MTHCA_MAX_COMMANDS;
+	slot->awaits_event = channel->poll_eqs;
+	reinit_completion(&slot->done);
+	if (cmd->done) {
+		slot->background = *cmd;
+		slot->start = ktime_get_ns();
+	}
+	spin_unlock_irqrestore(&channel->lock, flags);
+	return slot;
+}
+
+static void mthca_slot_put(struct mthca_cmd_channel *channel, struct mthca_cmd_slot *slot)
+{
+	unsigned long flags;
+
+	spin_lock_irqsave(&channel->lock, flags);
+	slot->awaits_event = false;
+	slot->background.done = NULL;
+	__clear_bit(slot - channel->slots, &channel->busy);
+	spin_unlock_irqrestore(&channel->lock, flags);
+	up(&channel->free_slots);
+}
+
+static void mthca_cmd_refused_for_good(struct mthca_dev *dev, const struct mthca_cmd *cmd)
+{
+	mthca_fail(dev, "Firmware holds on to a resource: %s failed", cmd->name);
+}
+
+/* @err is 0 if the slot has firmware's answer. */
+static void mthca_cmd_end_background(struct mthca_dev *dev, struct mthca_cmd_slot *slot, int err)
+{
+	struct mthca_cmd cmd = slot->background;
+
+	if (!err) {
+		cmd.status = slot->status;
+		trace_mthca_command(dev, cmd.name, cmd.in_mod, cmd.status, 0,
+				    ktime_get_ns() - slot->start);
+		err = mthca_status_to_errno(dev, &cmd);
+		if (err)
+			mthca_cmd_refused_for_good(dev, &cmd);
+	}
+	mthca_slot_put(dev->cmd, slot);
+	cmd.done(dev, err);
+}
+
 /**
  * mthca_cmd_complete() - hand the answer that an event has brought to its
  *	command
@@ -234,11 +298,12 @@ bool mthca_cmd_complete(struct mthca_dev *dev, u16 token, u8 status, u64 out_par
 {
 	struct mthca_cmd_channel *channel = dev->cmd;
 	struct mthca_cmd_slot *slot = &channel->slots[token % MTHCA_MAX_COMMANDS];
+	bool awaited, background;
 	unsigned long flags;
-	bool awaited;
 
 	spin_lock_irqsave(&channel->lock, flags);
 	awaited = slot->awaits_event && slot->token == token;
+	background = slot->background.done;
 	if (awaited) {
 		slot->awaits_event = false;
 		slot->status = status;
@@ -246,7 +311,98 @@ bool mthca_cmd_complete(struct mthca_dev *dev, u16 token, u8 status, u64 out_par
 		complete(&slot->done);
 	}
 	spin_unlock_irqrestore(&channel->lock, flags);
+
+	if (awaited && background)
+		mthca_cmd_end_background(dev, slot, 0);
 	return awaited;
+}
+
+/* Ends the slot's command, if it runs in the background and has had no answer. */
+static void mthca_cmd_give_up(struct mthca_dev *dev, struct mthca_cmd_slot *slot, int err)
+{
+	unsigned long flags;
+	bool unanswered;
+
+	spin_lock_irqsave(&dev->cmd->lock, flags);
+	unanswered = slot->background.done && slot->awaits_event;
+	if (unanswered)
+		slot->awaits_event = false;
+	spin_unlock_irqrestore(&dev->cmd->lock, flags);
+
+	if (unanswered)
+		mthca_cmd_end_background(dev, slot, err);
+}
+
+/**
+ * mthca_cmd_start() - as mthca_cmd_or_reset(), but in the background
+ * @dev: the device
+ * @cmd: a command without mailboxes, and with a callback
+ *
+ * The callback runs once, in any context and maybe before this returns. It gets 0,
+ * -EBUSY if the command could not start without sleeping, or another error if the
+ * chip has failed. The chip need not be halted by then.
+ *
+ * Context: any, while events bring the answers and no replay is under way.
+ */
+void mthca_cmd_start(struct mthca_dev *dev, const struct mthca_cmd *cmd)
+{
+	struct mthca_cmd_channel *channel = dev->cmd;
+	struct mthca_cmd_slot *slot;
+	int err;
+
+	if (down_trylock(&channel->hcr_lock)) {
+		cmd->done(dev, -EBUSY);
+		return;
+	}
+	if (down_trylock(&channel->free_slots)) {
+		cmd->done(dev, -EBUSY);
+	} else {
+		slot = mthca_slot_get(channel, cmd);
+		err = mthca_cmd_post(dev, cmd, slot);
+		if (err)
+			mthca_cmd_give_up(dev, slot, err);
+		else
+			mthca_count(dev, MTHCA_COUNT_COMMANDS);
+	}
+	up(&channel->hcr_lock);
+}
+
+/* Copies a command to @cmd that has been running in the background for too long. */
+static bool mthca_cmd_find_overdue(struct mthca_cmd_channel *channel, struct mthca_cmd *cmd)
+{
+	u64 timeout = (u64)READ_ONCE(mthca_params.cmd_timeout) * NSEC_PER_SEC;
+	bool found = false;
+	unsigned int index;
+
+	spin_lock_irq(&channel->lock);
+	for_each_set_bit(index, &channel->busy, MTHCA_MAX_COMMANDS) {
+		const struct mthca_cmd_slot *slot = &channel->slots[index];
+
+		if (slot->background.done && slot->awaits_event &&
+		    ktime_get_ns() - slot->start > timeout) {
+			*cmd = slot->background;
+			found = true;
+		}
+	}
+	spin_unlock_irq(&channel->lock);
+	return found;
+}
+
+/**
+ * mthca_cmd_check_overdue() - declare the chip failed if a command in the
+ *	background has had no answer in time
+ * @dev: the device
+ */
+void mthca_cmd_check_overdue(struct mthca_dev *dev)
+{
+	struct mthca_cmd cmd;
+
+	if (!mthca_cmd_find_overdue(dev->cmd, &cmd))
+		return;
+	/* The answer may have come without its interrupt. */
+	dev->cmd->poll_eqs(dev);
+	if (mthca_cmd_find_overdue(dev->cmd, &cmd))
+		mthca_cmd_timed_out(dev, &cmd);
 }
 
 /**
@@ -259,36 +415,12 @@ void mthca_cmd_abort_all(struct mthca_dev *dev)
 {
 	struct mthca_cmd_channel *channel = dev->cmd;
 
-	guard(mutex)(&channel->hcr_lock);
-	for (int i = 0; i < channel->slot_count; i++)
+	down(&channel->hcr_lock);
+	for (int i = 0; i < channel->slot_count; i++) {
 		complete(&channel->slots[i].done);
-}
-
-static struct mthca_cmd_slot *mthca_slot_get(struct mthca_cmd_channel *channel)
-{
-	struct mthca_cmd_slot *slot;
-	unsigned int index;
-
-	down(&channel->free_slots);
-	spin_lock_irq(&channel->lock);
-	index = ffz(channel->busy);
-	__set_bit(index, &channel->busy);
-	slot = &channel->slots[index];
-	/* A late answer to the slot's last command must not match. */
-	slot->token += MTHCA_MAX_COMMANDS;
-	slot->awaits_event = channel->poll_eqs;
-	reinit_completion(&slot->done);
-	spin_unlock_irq(&channel->lock);
-	return slot;
-}
-
-static void mthca_slot_put(struct mthca_cmd_channel *channel, struct mthca_cmd_slot *slot)
-{
-	spin_lock_irq(&channel->lock);
-	slot->awaits_event = false;
-	__clear_bit(slot - channel->slots, &channel->busy);
-	spin_unlock_irq(&channel->lock);
-	up(&channel->free_slots);
+		mthca_cmd_give_up(dev, &channel->slots[i], -EIO);
+	}
+	up(&channel->hcr_lock);
 }
 
 static int mthca_cmd_in_slot(struct mthca_dev *dev, struct mthca_cmd *cmd,
@@ -304,10 +436,13 @@ static int mthca_cmd_in_slot(struct mthca_dev *dev, struct mthca_cmd *cmd,
 		memcpy(slot->mailboxes, cmd->in, cmd->in_size);
 
 	mthca_count(dev, MTHCA_COUNT_COMMANDS);
-	if (dev->cmd->poll_eqs)
+	if (dev->cmd->poll_eqs) {
 		err = mthca_cmd_by_event(dev, cmd, slot);
-	else
+	} else {
+		down(&dev->cmd->hcr_lock);
 		err = mthca_cmd_by_polling(dev, cmd, slot);
+		up(&dev->cmd->hcr_lock);
+	}
 	if (start)
 		trace_mthca_command(dev, cmd->name, cmd->in_mod, cmd->status, err,
 				    ktime_get_ns() - start);
@@ -327,9 +462,12 @@ static int mthca_cmd_in_slot(struct mthca_dev *dev, struct mthca_cmd *cmd,
  */
 int mthca_cmd_exec(struct mthca_dev *dev, struct mthca_cmd *cmd)
 {
-	struct mthca_cmd_slot *slot = mthca_slot_get(dev->cmd);
-	int err = mthca_cmd_in_slot(dev, cmd, slot);
+	struct mthca_cmd_slot *slot;
+	int err;
 
+	down(&dev->cmd->free_slots);
+	slot = mthca_slot_get(dev->cmd, cmd);
+	err = mthca_cmd_in_slot(dev, cmd, slot);
 	/* While ib_core knows the device, each caller must keep clear of a replay. */
 	lockdep_assert(!refcount_read(&dev->ib.refcount) || lockdep_is_held(&dev->replay_lock));
 	mthca_slot_put(dev->cmd, slot);
@@ -352,7 +490,7 @@ void mthca_cmd_or_reset(struct mthca_dev *dev, struct mthca_cmd *cmd)
 {
 	if (likely(!mthca_cmd_exec(dev, cmd)))
 		return;
-	mthca_fail(dev, "Firmware holds on to a resource: %s failed", cmd->name);
+	mthca_cmd_refused_for_good(dev, cmd);
 	mthca_wait_halted(dev);
 }
 
@@ -391,9 +529,9 @@ static int mthca_slot_add(struct mthca_dev *dev)
 	init_completion(&slot->done);
 	slot->token = channel->slot_count;
 
-	mutex_lock(&channel->hcr_lock);
+	down(&channel->hcr_lock);
 	channel->slot_count++;
-	mutex_unlock(&channel->hcr_lock);
+	up(&channel->hcr_lock);
 	return 0;
 }
 
@@ -411,7 +549,7 @@ int mthca_cmd_init(struct mthca_dev *dev)
 	if (!channel)
 		return -ENOMEM;
 	sema_init(&channel->free_slots, 1);
-	mutex_init(&channel->hcr_lock);
+	sema_init(&channel->hcr_lock, 1);
 	spin_lock_init(&channel->lock);
 	dev->cmd = channel;
 

@@ -21,6 +21,7 @@
  * @may_be_refused: a refusal is not worth a line in the log
  * @trial: silence for a second ends it with -ETIMEDOUT, and is no failure of
  *	the chip. Only for a command without mailboxes.
+ * @done: for mthca_cmd_start(), gets the outcome
  * @out_param: the immediate output
  * @status: what firmware answered
  */
@@ -36,6 +37,7 @@ struct mthca_cmd {
 	size_t out_size;
 	bool may_be_refused;
 	bool trial;
+	void (*done)(struct mthca_dev *dev, int err);
 
 	u64 out_param;
 	u8 status;
@@ -54,6 +56,8 @@ void mthca_cmd_use_events(struct mthca_dev *dev, void (*poll_eqs)(struct mthca_d
 void mthca_cmd_use_polling(struct mthca_dev *dev);
 int mthca_cmd_exec(struct mthca_dev *dev, struct mthca_cmd *cmd);
 void mthca_cmd_or_reset(struct mthca_dev *dev, struct mthca_cmd *cmd);
+void mthca_cmd_start(struct mthca_dev *dev, const struct mthca_cmd *cmd);
+void mthca_cmd_check_overdue(struct mthca_dev *dev);
 bool mthca_cmd_complete(struct mthca_dev *dev, u16 token, u8 status, u64 out_param);
 void mthca_cmd_abort_all(struct mthca_dev *dev);
 

@@ -15,6 +15,7 @@ struct mthca_params mthca_params = {
 	.msi_x = 1,
 	.cmd_timeout = 60,
 	.recovery_window = 30,
+	.storage_completions = 16,
 	.recover_in_place = true,
 	.large_pages = true,
 };
@@ -41,6 +42,10 @@ MTHCA_PARAM(recover_in_place, bool, 0644,
 	    "Keep the RDMA device through a reset; N registers a new one (default Y)");
 MTHCA_PARAM(comp_vectors, uint, 0444,
 	    "Completion vectors per card; 0 means one per CPU (default 0)");
+MTHCA_PARAM(storage_usecs, ushort, 0644,
+	    "Microseconds that a storage completion may wait to share an interrupt (default 0)");
+MTHCA_PARAM(storage_completions, ushort, 0644,
+	    "How many completions storage_usecs aims to gather; 0 means no limit (default 16)");
 MTHCA_PARAM(large_pages, bool, 0644,
 	    "Use 2 MiB pages and packed translations, if the card proves them (default Y)");
 MTHCA_PARAM(inline_headers, bool, 0644,

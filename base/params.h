@@ -42,6 +42,8 @@ struct mthca_params {
 	unsigned int cmd_timeout;
 	unsigned int recovery_window;
 	unsigned int comp_vectors;
+	unsigned short storage_usecs;
+	unsigned short storage_completions;
 	bool recover_in_place;
 	bool large_pages;
 	bool inline_headers;

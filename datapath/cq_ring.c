@@ -140,6 +140,7 @@ void mthca_cq_purge(struct mthca_cq *cq, struct mthca_qp *qp)
 		}
 	}
 
+	mthca_cq_begin_consuming(cq);
 	for (u32 i = 0; i < removed; i++)
 		mthca_cqe_at(&cq->buf, cq->cons_index++)->owner = MTHCA_ENTRY_CHIP_OWNED;
 	mthca_cq_update_next_cqe(cq);

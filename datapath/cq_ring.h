@@ -39,8 +39,31 @@ static inline u32 mthca_cqe_wqe_index(const struct mthca_hw_cqe *cqe, const stru
 /* Is needed after any change to the ring or the consumer index, other than by a poll. */
 static inline void mthca_cq_update_next_cqe(struct mthca_cq *cq)
 {
-	cq->next_cqe = mthca_cqe_at(&cq->buf, cq->cons_index);
+	WRITE_ONCE(cq->next_cqe, mthca_cqe_at(&cq->buf, cq->cons_index));
 	cq->page_mask = cq->buf.mask & (PAGE_SIZE / MTHCA_ENTRY_SIZE - 1);
+}
+
+/*
+ * Must come before entries are handed back to the chip, and @next_cqe is set again
+ * afterwards. An arm would otherwise take such an entry for the end of the ring.
+ */
+static inline void mthca_cq_begin_consuming(struct mthca_cq *cq)
+{
+	WRITE_ONCE(cq->next_cqe, NULL);
+	/* Pairs with mthca_cq_surely_empty(). */
+	smp_wmb();
+}
+
+/* Needs no lock. While another CPU is taking entries, the answer is no. */
+static inline bool mthca_cq_surely_empty(const struct mthca_cq *cq)
+{
+	const struct mthca_hw_cqe *cqe = READ_ONCE(cq->next_cqe);
+
+	if (unlikely(!cqe || mthca_cqe_valid(cqe)))
+		return false;
+	/* Pairs with mthca_cq_begin_consuming(). */
+	smp_rmb();
+	return likely(cqe == READ_ONCE(cq->next_cqe));
 }
 
 /* Tells a chip that knows the CQ that the consumer index has moved on by @count entries. */

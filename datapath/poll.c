@@ -161,9 +161,12 @@ static __always_inline int mthca_poll_ring(struct mthca_cq *cq, int left, struct
 	if (unlikely(cq->resize_buf))
 		mthca_cq_follow_resize(cq);
 	cqe = cq->next_cqe;
-	cons_index = cq->cons_index;
+	if (!mthca_cqe_valid(cqe))
+		return left;
 
-	while (mthca_cqe_valid(cqe)) {
+	cons_index = cq->cons_index;
+	mthca_cq_begin_consuming(cq);
+	do {
 		enum mthca_poll_result result;
 
 		/* The rest of the entry must be read after its owner bit. */
@@ -186,12 +189,12 @@ static __always_inline int mthca_poll_ring(struct mthca_cq *cq, int left, struct
 			if (!--left)
 				break;
 		}
-	}
+	} while (mthca_cqe_valid(cqe));
+	WRITE_ONCE(cq->next_cqe, cqe);
 
 	consumed = cons_index - cq->cons_index;
 	if (consumed) {
 		cq->cons_index = cons_index;
-		cq->next_cqe = cqe;
 		if (live)
 			mthca_cq_report_cons_index(cq, consumed, memfree);
 	}

@@ -68,6 +68,12 @@ static __always_inline void mthca_announce_recvs(struct mthca_qp *qp)
 		queue_work(dev->card->work_queue, &qp->work);
 }
 
+/* The receive queue starts at address 0. */
+static __always_inline struct mthca_recv_batch mthca_new_rq_batch(const struct mthca_wq *rq)
+{
+	return (struct mthca_recv_batch){ .first = rq->head_index << rq->size.wqe_shift };
+}
+
 static __always_inline int mthca_add_recv(struct mthca_qp *qp, const struct ib_recv_wr *wr,
 					  struct mthca_recv_batch *batch, bool memfree)
 {
@@ -89,9 +95,8 @@ static __always_inline int mthca_add_recv(struct mthca_qp *qp, const struct ib_r
 		wqe->nds = cpu_to_be32(MTHCA_LINK_DOORBELL);
 		WRITE_ONCE(rq->last_wqe->nds, cpu_to_be32(MTHCA_LINK_DOORBELL | nds));
 		rq->last_wqe = wqe;
-		/* The receive queue starts at address 0. */
 		if (!batch->count++)
-			batch->first = rq->head_index << rq->size.wqe_shift | nds;
+			batch->first |= nds;
 	}
 	mthca_wq_push(rq, wqe, wr->wr_id);
 	trace_mthca_post_recv(qp->ib.device, false, qp->qpn, wr);
@@ -101,7 +106,7 @@ static __always_inline int mthca_add_recv(struct mthca_qp *qp, const struct ib_r
 static __always_inline int mthca_post_recv(struct mthca_qp *qp, const struct ib_recv_wr *wr,
 					   const struct ib_recv_wr **bad_wr, bool memfree)
 {
-	struct mthca_recv_batch batch = {};
+	struct mthca_recv_batch batch;
 	unsigned long flags;
 	int err;
 
@@ -109,6 +114,7 @@ static __always_inline int mthca_post_recv(struct mthca_qp *qp, const struct ib_
 		return 0;
 
 	spin_lock_irqsave(&qp->rq.lock, flags);
+	batch = mthca_new_rq_batch(&qp->rq);
 	do {
 		err = mthca_add_recv(qp, wr, &batch, memfree);
 		if (unlikely(err)) {
@@ -116,8 +122,9 @@ static __always_inline int mthca_post_recv(struct mthca_qp *qp, const struct ib_
 			break;
 		}
 		if (!memfree && unlikely(batch.count == MTHCA_DB_MAX_RECVS)) {
-			mthca_ring_rq_db(qp, batch);
 			batch.count = 0;
+			mthca_ring_rq_db(qp, batch);
+			batch = mthca_new_rq_batch(&qp->rq);
 		}
 		wr = wr->next;
 	} while (unlikely(wr));
@@ -229,6 +236,7 @@ static __always_inline int mthca_post_srq(struct mthca_srq *srq, const struct ib
 			break;
 		}
 		if (!memfree && unlikely(++batch.count == MTHCA_DB_MAX_RECVS)) {
+			batch.count = 0;
 			mthca_announce_srq_recvs(srq, batch, memfree);
 			batch = mthca_new_srq_batch(srq);
 		}

@@ -12,12 +12,12 @@ struct mthca_recv_batch {
 	u32 first;			/* the first one's address and, for a QP, its size */
 };
 
-/* @number is the QP's or the SRQ's. */
+/* @number is the QP's or the SRQ's. A count of 0 stands for MTHCA_DB_MAX_RECVS. */
 static __always_inline void mthca_ring_recv_db(struct mthca_dev *dev, u32 number,
 					       struct mthca_recv_batch batch)
 {
 	mthca_ring_db(dev, MTHCA_DOORBELL_RECV, batch.first,
-		      FIELD_PREP(MTHCA_DB_QUEUE, number) | (batch.count & MTHCA_DB_RECV_COUNT));
+		      FIELD_PREP(MTHCA_DB_QUEUE, number) | batch.count);
 }
 
 int mthca_tavor_post_recv(struct ib_qp *ibqp, const struct ib_recv_wr *wr,

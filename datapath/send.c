@@ -9,7 +9,7 @@
  * A post writes a work queue entry (WQE) into a ring in host memory, and tells
  * the chip by a doorbell: send.c and recv.c. When the chip has done the work, it
  * writes a completion queue entry (CQE), which poll.c turns into a struct ib_wc.
- * arm.c asks the chip for an interrupt at the next CQE.
+ * arm.c asks the chip for an interrupt at the next CQE, and moderation.c may delay that.
  *
  * The other files are for what is rare: errors (poll_error.c), management packets
  * (send_mlx.c), fast registration (send_fastreg.c), moving CQEs about (cq_ring.c),

@@ -17,7 +17,7 @@
  * an earlier use of the new key. And an invalidation is not linked until the chip
  * has forgotten the key. That holds for an unsignalled one too, since a consumer
  * takes any later completion as proof of it. A request that waits holds up all
- * behind it, until the work item has removed the cause.
+ * behind it, until the queue's tasklet finds the cause gone.
  */
 
 #include "base/trace.h"
@@ -78,29 +78,31 @@ static bool mthca_fastreg_link(struct mthca_fastreg_sq *fsq)
 }
 
 /**
- * mthca_fastreg_sq_wake() - have the work item look at the requests that wait
+ * mthca_fastreg_sq_wake() - have the tasklet look at the requests that wait
  * @qp: the QP
  *
  * Context: any.
  */
-void mthca_fastreg_sq_wake(struct mthca_qp *qp)
+noinline void mthca_fastreg_sq_wake(struct mthca_qp *qp)
 {
-	queue_work(to_mthca(qp->ib.device)->card->work_queue, &qp->fastreg_sq->work);
+	tasklet_schedule(&qp->fastreg_sq->waiter.tasklet);
 }
 
-/* Moves every request on as far as it can go now. */
-static void mthca_fastreg_advance(struct mthca_fastreg_sq *fsq)
+/* Moves every request on as far as it can go now. Returns true if one waits for a sync. */
+static bool mthca_fastreg_advance(struct mthca_fastreg_sq *fsq)
 {
 	struct mthca_qp *qp = fsq->qp;
 	struct mthca_dev *dev = to_mthca(qp->ib.device);
+	/* This is read first, since the loops below may miss a sync that ends meanwhile. */
+	u64 synced_seq = mthca_key_synced_seq(dev);
 
 	lockdep_assert_held(&qp->sq.lock);
 	if (!qp->sq.open)
-		return;
+		return false;
 	/* From now on polls flush all that was posted, however far it got. */
 	if (!mthca_epoch_live(dev, qp->sq.epoch)) {
 		mthca_sw_flush_wake(qp->sq.cq);
-		return;
+		return false;
 	}
 
 	while (fsq->applied != qp->sq.head &&
@@ -110,29 +112,18 @@ static void mthca_fastreg_advance(struct mthca_fastreg_sq *fsq)
 	}
 	while (fsq->linked != fsq->applied && mthca_fastreg_link(fsq))
 		;
-
-	/* Even if another QP's sync has just ended: the loops above may have missed that. */
-	if (fsq->sync_seq > fsq->synced_seq)
-		mthca_fastreg_sq_wake(qp);
+	return fsq->sync_seq > synced_seq;
 }
 
-static void mthca_fastreg_work(struct work_struct *work)
+/* This runs after the consumer's whole round of polling, so one sync serves all of that. */
+static void mthca_fastreg_tasklet(struct tasklet_struct *tasklet)
 {
-	struct mthca_fastreg_sq *fsq = container_of(work, struct mthca_fastreg_sq, work);
+	struct mthca_fastreg_sq *fsq = from_tasklet(fsq, tasklet, waiter.tasklet);
 	struct mthca_qp *qp = fsq->qp;
-	struct mthca_dev *dev = to_mthca(qp->ib.device);
-	u64 sync_seq;
 
 	spin_lock_irq(&qp->sq.lock);
-	sync_seq = fsq->sync_seq;
-	spin_unlock_irq(&qp->sq.lock);
-
-	scoped_guard(mthca_no_replay, dev)
-		mthca_key_sync(dev, sync_seq);
-
-	spin_lock_irq(&qp->sq.lock);
-	fsq->synced_seq = sync_seq;
-	mthca_fastreg_advance(fsq);
+	if (mthca_fastreg_advance(fsq))
+		mthca_key_sync_start(to_mthca(qp->ib.device), fsq->sync_seq, &fsq->waiter);
 	spin_unlock_irq(&qp->sq.lock);
 }
 
@@ -288,7 +279,9 @@ int mthca_fastreg_post_send(struct ib_qp *ibqp, const struct ib_send_wr *wr,
 			break;
 		}
 	}
-	mthca_fastreg_advance(qp->fastreg_sq);
+	/* Outside an interrupt a tasklet costs a thread switch, so we wake none in vain. */
+	if (mthca_fastreg_advance(qp->fastreg_sq) && !mthca_sync_will_wake(&qp->fastreg_sq->waiter))
+		mthca_fastreg_sq_wake(qp);
 	spin_unlock_irqrestore(&qp->sq.lock, flags);
 	return err;
 }
@@ -329,7 +322,8 @@ int mthca_fastreg_sq_create(struct mthca_qp *qp)
 	if (!fsq)
 		return -ENOMEM;
 	fsq->qp = qp;
-	INIT_WORK(&fsq->work, mthca_fastreg_work);
+	INIT_LIST_HEAD(&fsq->waiter.node);
+	tasklet_setup(&fsq->waiter.tasklet, mthca_fastreg_tasklet);
 	qp->fastreg_sq = fsq;
 	return 0;
 }
@@ -340,9 +334,14 @@ int mthca_fastreg_sq_create(struct mthca_qp *qp)
  */
 void mthca_fastreg_sq_destroy(struct mthca_qp *qp)
 {
-	if (!qp->fastreg_sq)
+	struct mthca_fastreg_sq *fsq = qp->fastreg_sq;
+	struct mthca_dev *dev = to_mthca(qp->ib.device);
+
+	if (!fsq)
 		return;
-	/* The work is not cancelled, since an invalidation may still need its sync. */
-	flush_work(&qp->fastreg_sq->work);
-	kvfree(qp->fastreg_sq);
+	/* After this nothing schedules the tasklet any more. */
+	scoped_guard(mthca_no_replay, dev)
+		mthca_key_sync(dev, fsq->sync_seq);
+	tasklet_kill(&fsq->waiter.tasklet);
+	kvfree(fsq);
 }

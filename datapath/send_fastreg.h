@@ -33,13 +33,12 @@ struct mthca_fastreg_wr {
 /**
  * struct mthca_fastreg_sq - the progress of the requests in a send queue
  * @qp: whose queue it is; that queue's lock guards the rest
- * @work: issues SYNC_TPT, and moves the requests on
+ * @waiter: its tasklet asks for SYNC_TPT, and moves the requests on
  * @applied: counts, like the queue's head, the requests whose change is made
  * @applied_index: the WQE of the next one
  * @linked: counts the requests that the chip has been given
  * @linked_index: the WQE of the next one
  * @sync_seq: the newest invalidation that a request here waits for
- * @synced_seq: the newest that @work has synced
  * @serial: the serial number of the newest request. These never wrap.
  * @last_read: that of the newest RDMA read or atomic, which a fence waits for
  * @last_use: that of the newest request that names an lkey of each bucket
@@ -47,13 +46,12 @@ struct mthca_fastreg_wr {
  */
 struct mthca_fastreg_sq {
 	struct mthca_qp *qp;
-	struct work_struct work;
+	struct mthca_sync_waiter waiter;
 	u32 applied;
 	u32 applied_index;
 	u32 linked;
 	u32 linked_index;
 	u64 sync_seq;
-	u64 synced_seq;
 	u64 serial;
 	u64 last_read;
 	u64 last_use[MTHCA_KEY_BUCKETS];

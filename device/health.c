@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 /*
  * The health watch. Twice a second it reads the chip's error buffer, and looks for
- * events whose interrupt was lost.
+ * events whose interrupt was lost and for commands that nobody else is timing.
  *
  * Whoever notices a failure calls mthca_fail(), which cuts the chip off from the
  * bus and wakes the watch. The watch then halts the chip: it makes sure that nobody
@@ -143,6 +143,8 @@ static void mthca_health_watch(struct work_struct *work)
 		return;
 
 	mthca_health_check(dev);
+	if (!mthca_failed(dev))
+		mthca_cmd_check_overdue(dev);
 	if (mthca_failed(dev)) {
 		mthca_halt(dev);
 		return;

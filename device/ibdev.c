@@ -6,6 +6,7 @@
 #include "base/fatal.h"
 #include "compat.h"
 #include "datapath/arm.h"
+#include "datapath/moderation.h"
 #include "datapath/poll.h"
 #include "datapath/recv.h"
 #include "datapath/send_fastreg.h"
@@ -222,6 +223,7 @@ static const struct ib_device_ops mthca_common_ops = {
 
 	INIT_RDMA_OBJ_SIZE(ib_cq, mthca_cq, ib),
 	.create_cq = mthca_create_cq_op,
+	.modify_cq = mthca_modify_cq,
 	.resize_user_cq = mthca_resize_cq_op,
 	.destroy_cq = mthca_destroy_cq,
 

@@ -124,6 +124,7 @@ static const struct mthca_stage mthca_stages[] = {
 	{ "address vectors", TAVOR, mthca_av_table_init, mthca_av_table_cleanup,
 	  mthca_av_table_replay },
 	{ "multicast table", BOTH, mthca_mgm_table_init, mthca_mgm_table_cleanup },
+	{ "key syncs", BOTH, mthca_key_syncs_init, mthca_key_syncs_cleanup },
 	{ "fast registration", BOTH, mthca_fast_mrs_init, mthca_fast_mrs_cleanup },
 
 	/* Events, after all that one can refer to */

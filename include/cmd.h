@@ -52,6 +52,7 @@ int mthca_cmd_sw2hw_mpt(struct mthca_dev *dev, u32 index, const struct mthca_hw_
 void mthca_cmd_hw2sw_mpt(struct mthca_dev *dev, u32 index);
 int mthca_cmd_write_mtt(struct mthca_dev *dev, const struct mthca_hw_write_mtt *batch, u32 count);
 void mthca_cmd_sync_tpt(struct mthca_dev *dev);
+void mthca_cmd_start_sync_tpt(struct mthca_dev *dev, void (*done)(struct mthca_dev *dev, int err));
 
 /* EQs, CQs and SRQs */
 int mthca_cmd_sw2hw_eq(struct mthca_dev *dev, u32 eqn, const struct mthca_hw_eq_context *eqc);

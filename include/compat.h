@@ -4,6 +4,7 @@
 #ifndef MTHCA_COMPAT_H
 #define MTHCA_COMPAT_H
 
+#include <linux/hrtimer.h>
 #include <linux/pci.h>
 #include <net/devlink.h>
 #include <rdma/ib_umem.h>
@@ -44,6 +45,16 @@ static inline void mthca_devlink_allow_reload(struct devlink *devlink)
 #else
 #define mthca_reporter_create(devlink, ops, data) \
 	devlink_health_reporter_create(devlink, ops, 0, data)
+#endif
+
+#ifndef MTHCA_HAVE_HRTIMER_SETUP
+static inline void hrtimer_setup(struct hrtimer *timer,
+				 enum hrtimer_restart (*function)(struct hrtimer *),
+				 clockid_t clock, enum hrtimer_mode mode)
+{
+	hrtimer_init(timer, clock, mode);
+	timer->function = function;
+}
 #endif
 
 #ifndef MTHCA_HAVE_UMEM_GET_VA

@@ -4,6 +4,8 @@
 #ifndef MTHCA_CQ_H
 #define MTHCA_CQ_H
 
+#include <linux/hrtimer.h>
+
 #include "hw/cq.h"
 #include "mem/doorbell.h"
 #include "mem/queue_buf.h"
@@ -21,17 +23,21 @@ struct mthca_cq_buf {
  * struct mthca_cq - a completion queue
  * @ib: ib_core's part
  * @cqn: its number in the chip
+ * @pdn: the PD of the entries' region
  * @eq: where its completion events go
  * @epoch: in which it was last installed
  * @plain_epoch: the same, once software has no completions to add to the chip's
- * @arm_db_rec: tells a mem-free chip of the last arm
+ * @lockless_epoch: the same again, while it is neither moderated nor being resized
+ *	either. Then an arm takes no lock.
  * @events: counts its completion events
+ * @arm_db_rec: tells a mem-free chip of the last arm
  * @armed: its consumer waits for an event, which software must give if the chip
- *	cannot. Arming takes no lock.
- * @lock: guards all from @cons_index to @wqs
+ *	cannot
+ * @lock: guards all from @cons_index to @moderation
  * @cons_index: counts the entries that have been polled
  * @page_mask: the number of entries in one page of @buf, less one
- * @next_cqe: the entry at @cons_index
+ * @next_cqe: the entry at @cons_index, or NULL while entries are being taken. An arm
+ *	reads it without the lock.
  * @last_qp: the QP of the entry that was polled last
  * @last_qpn: its number, or MTHCA_NO_QPN
  * @buf: the ring of entries
@@ -39,23 +45,26 @@ struct mthca_cq_buf {
  * @ci_db_rec: tells a mem-free chip @cons_index
  * @backlog: completions from before a reset, which have not been polled yet
  * @wqs: the work queues that complete here
+ * @moderation: delays its arms; NULL for a process's
  * @sw_event: raises the events for completions that come from software
  * @resize_lock: is held for the whole of a resize
  * @context: of the process that owns it; NULL for a CQ of the kernel
  * @user_key: where that process keeps the entries
- * @pdn: the PD of the entries' region
  *
  * A process polls and arms its CQs itself, so most of this is unused for them.
+ * On 64-bit Linux 6.12 it just fits 512 bytes, a size of the slab allocator.
  */
 struct mthca_cq {
 	struct ib_cq ib;
 	u32 cqn;
+	u32 pdn;
 	struct mthca_eq *eq;
 	u32 epoch;
 	u32 plain_epoch;
+	u32 lockless_epoch;
 
-	struct mthca_db_rec arm_db_rec;
 	u32 events;
+	struct mthca_db_rec arm_db_rec;
 	bool armed;
 
 	spinlock_t lock; /* see above */
@@ -69,12 +78,12 @@ struct mthca_cq {
 	struct mthca_db_rec ci_db_rec;
 	struct list_head backlog;
 	struct list_head wqs;
+	struct mthca_moderation *moderation;
 
 	struct work_struct sw_event;
 	struct mutex resize_lock; /* see above */
 	struct mthca_ucontext *context;
 	struct mthca_queue_key *user_key;
-	u32 pdn;
 };
 
 static inline struct mthca_cq *to_mthca_cq(struct ib_cq *ibcq)
@@ -86,6 +95,12 @@ static inline struct mthca_cq *to_mthca_cq(struct ib_cq *ibcq)
 static inline bool mthca_cq_plain(const struct mthca_cq *cq)
 {
 	return mthca_epoch_live(to_mthca(cq->ib.device), READ_ONCE(cq->plain_epoch));
+}
+
+/* Makes arms take the lock, until one of them finds that there is no more need. */
+static inline void mthca_cq_arm_under_lock(struct mthca_cq *cq)
+{
+	WRITE_ONCE(cq->lockless_epoch, MTHCA_NO_EPOCH);
 }
 
 static inline struct mthca_cq *mthca_cq_find(struct mthca_dev *dev, u32 cqn)

@@ -54,6 +54,7 @@ struct mthca_dev {
 	struct mthca_resources *res;
 	struct mthca_uar *uar;
 	struct mthca_db_recs *db_recs;		/* NULL in Tavor mode */
+	struct mthca_key_syncs *key_syncs;
 	struct mthca_fast_mrs *fast_mrs;	/* NULL without fast registration */
 	struct mthca_eq_table *eq_table;
 	struct mthca_sw_flush *sw_flush;

@@ -8,15 +8,13 @@
  * has one MPT entry for all tags. In Tavor mode the tag is part of the index,
  * so a region takes 256 entries.
  *
- * The chip caches entries by key, and does not notice our writes. So a key is
- * dead, and its tag fit for use again, only after a SYNC_TPT that began later
- * than the write. Each invalidation gets a sequence number to tell when that is.
+ * A key is dead, and its tag fit for use again, only once the chip has forgotten
+ * it: see key_sync.c.
  */
 
 #include "base/epoch.h"
 #include "base/fatal.h"
 #include "base/params.h"
-#include "cmd.h"
 #include "mem/fast_mr.h"
 #include "mem/icm.h"
 #include "mem/resources.h"
@@ -99,8 +97,7 @@ static void mthca_fast_mr_invalidate(struct mthca_dev *dev, struct mthca_fast_mr
 	mthca_write_status(dev, mr->key, MTHCA_MPT_STATUS_INVALID);
 	mr->valid = false;
 	__set_bit(mr->key & MTHCA_TAG, mr->cached_tags);
-	/* This is a full barrier, so a SYNC_TPT that covers the number follows the write. */
-	mr->sync_seq = atomic64_inc_return(&dev->fast_mrs->sync_seq);
+	mr->sync_seq = mthca_key_invalidated(dev);
 }
 
 /* The entry is invalid while it and its pages change, and is made valid last. */
@@ -236,30 +233,6 @@ int mthca_key_prepare_register(struct ib_pd *pd, const struct ib_reg_wr *wr,
 		.mtt = mr->mtt,
 	};
 	return 0;
-}
-
-/**
- * mthca_key_sync() - have the chip forget invalidated keys
- * @dev: the device
- * @sync_seq: the last invalidation that must be covered
- *
- * One command covers all invalidations so far, also those of other callers. On
- * return the keys are dead, or the chip is halted.
- *
- * Context: under guard(mthca_no_replay).
- */
-void mthca_key_sync(struct mthca_dev *dev, u64 sync_seq)
-{
-	struct mthca_fast_mrs *mrs = dev->fast_mrs;
-
-	guard(mutex)(&mrs->sync_lock);
-	if (mthca_key_synced(dev, sync_seq))
-		return;
-
-	sync_seq = atomic64_read_acquire(&mrs->sync_seq);
-	mthca_cmd_sync_tpt(dev);
-	mthca_count(dev, MTHCA_COUNT_KEY_SYNCS);
-	atomic64_set_release(&mrs->synced_seq, sync_seq);
 }
 
 static int mthca_fast_mr_add_page(struct ib_mr *ibmr, u64 address)
@@ -464,7 +437,6 @@ int mthca_fast_mrs_init(struct mthca_dev *dev)
 	if (!mrs)
 		return -ENOMEM;
 	xa_init(&mrs->regions);
-	mutex_init(&mrs->sync_lock);
 	dev->fast_mrs = mrs;
 	mthca_info(dev, "Fast registration in software, for up to %u regions. A peer cannot invalidate them: NVMe, NFS and iSER clients work only with servers on such a card, iSER leaves each key alive until its next use, and SMB Direct is safe only with vers=3.0\n",
 		   (mpt->count - mpt->reserved) / mthca_entries_per_mr(dev));

@@ -4,23 +4,14 @@
 #ifndef MTHCA_MEM_FAST_MR_H
 #define MTHCA_MEM_FAST_MR_H
 
+#include "mem/key_sync.h"
 #include "mem/mpt.h"
 
 #define MTHCA_FAST_MR_PAGES	512
 #define MTHCA_TAGS		256U	/* the values of a key's low byte */
 
-/**
- * struct mthca_fast_mrs - a device's regions for fast registration
- * @regions: each under the index of its first MPT entry
- * @sync_lock: allows one SYNC_TPT at a time
- * @sync_seq: counts the invalidations
- * @synced_seq: the chip has forgotten the keys of the invalidations up to this
- */
 struct mthca_fast_mrs {
-	struct xarray regions;
-	struct mutex sync_lock; /* see above */
-	atomic64_t sync_seq;
-	atomic64_t synced_seq;
+	struct xarray regions;		/* each under the index of its first MPT entry */
 };
 
 /* The change to a key that IB_WR_REG_MR or IB_WR_LOCAL_INV asks for */
@@ -42,12 +33,5 @@ int mthca_key_prepare_register(struct ib_pd *pd, const struct ib_reg_wr *wr,
 int mthca_key_prepare_invalidate(struct ib_pd *pd, u32 key, struct mthca_key_change *change);
 bool mthca_key_apply(struct mthca_dev *dev, const struct mthca_key_change *change, bool in_use,
 		     u64 *sync_seq);
-void mthca_key_sync(struct mthca_dev *dev, u64 sync_seq);
-
-/* Has the chip forgotten the keys of all invalidations up to @sync_seq? */
-static inline bool mthca_key_synced(struct mthca_dev *dev, u64 sync_seq)
-{
-	return atomic64_read(&dev->fast_mrs->synced_seq) >= sync_seq;
-}
 
 #endif

@@ -15,9 +15,10 @@ PATHS = [f"mthca_{family}_{path}" for family in ("tavor", "memfree")
 # Calls of static functions in another section do not show their names.
 PATHS += ["mthca_set_other_segs", "mthca_set_inline_seg"]
 
-# These serve failures, resizing and asynchronous events.
+# These serve failures, resizing, asynchronous events and a change of a key that has had to wait.
 RARE = {"mthca_poll_error", "mthca_report_stray_cqe", "mthca_poll_after_reset",
-        "mthca_arm_after_reset", "mthca_sw_flush_wake", "mthca_async_event"}
+        "mthca_arm_under_lock", "mthca_report_missed", "mthca_sw_flush_wake",
+        "mthca_async_event", "mthca_fastreg_sq_wake"}
 
 STALLS = {
     "fence": r"\t([lms]fence|lock |xchg .*\()",

@@ -149,6 +149,7 @@ static struct {
 	struct test_qp *qp;
 	bool poll;
 	char polled[16];
+	int missed;
 } resizing;
 
 /* The chip goes over to the new ring, and at once completes receive 3 there. */
@@ -210,6 +211,28 @@ static void a_poll_follows_a_resize_that_is_under_way(struct kunit *test)
 		check_resize(test, 3, 15, start, true);
 }
 
+static void switch_rings_and_arm(const struct fake_command *told)
+{
+	switch_rings(told);
+	if (told->opcode == CMD_RESIZE_CQ)
+		resizing.missed = ib_req_notify_cq(resizing.qp->cq->ib,
+						   IB_CQ_NEXT_COMP | IB_CQ_REPORT_MISSED_EVENTS);
+}
+
+static void an_arm_follows_a_resize_that_is_under_way(struct kunit *test)
+{
+	struct test_qp *qp = make_qp(test, IB_QPT_RC, 8, make_cq(test, 3));
+
+	post_recvs(test, qp, 8, 0);
+	ib_req_notify_cq(qp->cq->ib, IB_CQ_NEXT_COMP);
+	resizing.qp = qp;
+	resizing.poll = false;
+	resizing.missed = 0;
+	fake->replies.during = switch_rings_and_arm;
+	KUNIT_ASSERT_EQ(test, mthca_resize_cq(qp->cq->ib, 15, NULL), 0);
+	KUNIT_EXPECT_EQ(test, resizing.missed, 1);
+}
+
 static void a_refused_resize_changes_nothing(struct kunit *test)
 {
 	struct test_qp *qp = make_qp(test, IB_QPT_RC, 4, NULL);
@@ -268,6 +291,7 @@ static struct kunit_case cq_cases[] = {
 	ON_FAMILIES(a_reset_qp_starts_again_at_slot_0),
 	ON_FAMILIES(a_resize_keeps_entries_across_the_wrap),
 	ON_FAMILIES(a_poll_follows_a_resize_that_is_under_way),
+	ON_FAMILIES(an_arm_follows_a_resize_that_is_under_way),
 	ON_FAMILIES(a_refused_resize_changes_nothing),
 	ON_FAMILIES(after_a_halt_software_flushes_each_request_once),
 	{}

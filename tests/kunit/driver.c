@@ -18,6 +18,18 @@ void driver_age_send_queue(struct ib_qp *ibqp, unsigned int requests)
 	qp->fastreg_sq->serial = requests;
 }
 
+/* Waits until the queue's tasklet, and any work item that it needs, have no more to do. */
+void driver_settle_send_queue(struct ib_qp *ibqp)
+{
+	struct tasklet_struct *tasklet = &to_mthca_qp(ibqp)->fastreg_sq->waiter.tasklet;
+
+	do {
+		while (READ_ONCE(tasklet->state))
+			schedule_timeout_uninterruptible(1);
+		flush_workqueue(to_mthca(ibqp->device)->card->work_queue);
+	} while (READ_ONCE(tasklet->state));
+}
+
 /* The fake executes no request, so it could prove nothing. */
 int mthca_prove_card(struct mthca_dev *dev)
 {

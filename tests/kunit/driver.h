@@ -7,5 +7,6 @@
 struct ib_qp;
 
 void driver_age_send_queue(struct ib_qp *ibqp, unsigned int requests);
+void driver_settle_send_queue(struct ib_qp *ibqp);
 
 #endif

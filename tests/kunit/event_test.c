@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 /* Arming, event queues and interrupts: hardware reference, chapters 04 and 05. */
 
+#include "cq.h"
 #include "event/irq.h"
 #include "fixture.h"
 
@@ -65,6 +66,22 @@ static void missed_events_are_reported_truthfully(struct kunit *test)
 			 ".2000080 ........ .2000080 ........ .2000080 ........");
 	KUNIT_EXPECT_STREQ(test, drain(qp->cq), "0");
 	KUNIT_EXPECT_EQ(test, ib_req_notify_cq(qp->cq->ib, asking), 0);
+}
+
+static void an_arm_takes_no_lock(struct kunit *test)
+{
+	const int asking = IB_CQ_NEXT_COMP | IB_CQ_REPORT_MISSED_EVENTS;
+	struct mthca_cq *cq;
+	int missed;
+
+	fixture_start(test);
+	cq = to_mthca_cq(make_cq(test, 3)->ib);
+	ib_req_notify_cq(&cq->ib, asking);
+
+	spin_lock_irq(&cq->lock);
+	missed = cq->lockless_epoch == cq->epoch ? ib_req_notify_cq(&cq->ib, asking) : -EDEADLK;
+	spin_unlock_irq(&cq->lock);
+	KUNIT_EXPECT_EQ(test, missed, 0);
 }
 
 static void arm_again(struct ib_cq *cq, void *context)
@@ -378,6 +395,7 @@ static void each_eq_has_its_own_vector_up_to_the_last(struct kunit *test)
 static struct kunit_case event_cases[] = {
 	ON_FAMILIES(each_event_moves_the_sequence_number_on),
 	ON_FAMILIES(missed_events_are_reported_truthfully),
+	ON_FAMILIES(an_arm_takes_no_lock),
 	ON_FAMILIES(a_message_is_served_in_order),
 	ON_FAMILIES(the_line_is_served_in_order),
 	ON_FAMILIES(a_high_pin_and_an_interrupt_of_another_device),

@@ -105,6 +105,9 @@ struct fake_card {
 	u32 bus_offset;			/* what the host adds to DMA addresses */
 	void (*at_barrier)(void);	/* the chip looks at memory */
 	bool starved;			/* kvcalloc() fails */
+	u64 now;			/* in nanoseconds; see fake_pass_time() */
+	struct hrtimer *timer;		/* the one that is running */
+	u64 timer_end;
 	struct {
 		irq_handler_t handler;
 		void *data;
@@ -149,6 +152,7 @@ static inline u32 fake_get(const __be32 *words, u32 offset)
 
 void *fake_host_memory(u64 dma);
 irqreturn_t fake_interrupt(unsigned int irq);
+void fake_pass_time(u64 nanoseconds);
 
 void fake_firmware_init(void);
 void fake_firmware_written(enum fake_space space, u32 offset, u32 value);

@@ -166,6 +166,34 @@ void fake_sleep(unsigned int ms)
 	note(FAKE_SLEEP, false, 0, ms);
 }
 
+u64 fake_time(void)
+{
+	return fake->now;
+}
+
+void fake_timer_start(struct hrtimer *timer, ktime_t when)
+{
+	fake->timer = timer;
+	fake->timer_end = ktime_to_ns(when);
+}
+
+void fake_timer_cancel(struct hrtimer *timer)
+{
+	if (fake->timer == timer)
+		fake->timer = NULL;
+}
+
+void fake_pass_time(u64 nanoseconds)
+{
+	struct hrtimer *timer = fake->timer;
+
+	fake->now += nanoseconds;
+	if (!timer || fake->now < fake->timer_end)
+		return;
+	fake->timer = NULL;
+	timer->function(timer);
+}
+
 int fake_set_handler(unsigned int irq, irq_handler_t handler, void *data)
 {
 	fake->irqs[irq].handler = handler;

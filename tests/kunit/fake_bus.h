@@ -29,6 +29,9 @@ int fake_find_capability(struct pci_dev *pdev, int capability);
 bool fake_present(struct pci_dev *pdev);
 void fake_write_barrier(void);
 void fake_sleep(unsigned int ms);
+u64 fake_time(void);
+void fake_timer_start(struct hrtimer *timer, ktime_t when);
+void fake_timer_cancel(struct hrtimer *timer);
 
 int fake_set_handler(unsigned int irq, irq_handler_t handler, void *data);
 int fake_add_action(struct device *device, void (*action)(void *), void *data);

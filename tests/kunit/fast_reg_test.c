@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 /* Fast registration in software: hardware reference, chapter 06, sections 7 and 8. */
 
+#include "base/fatal.h"
 #include "driver.h"
 #include "fixture.h"
 
@@ -14,6 +15,7 @@ static struct {
 	unsigned int count;
 	u8 status;
 	bool rung;
+	bool from_tasklet;
 } at_sync;
 
 static void watch_syncs(const struct fake_command *told)
@@ -21,6 +23,7 @@ static void watch_syncs(const struct fake_command *told)
 	if (told->opcode != CMD_SYNC_TPT)
 		return;
 	at_sync.count++;
+	at_sync.from_tasklet = in_serving_softirq();
 	at_sync.status = fake_get(fake_mpt(mr->rkey), 0) >> 24;
 	at_sync.rung = !writes_match(FAKE_UAR, FAKE_KERNEL_UAR + SEND_DOORBELL, "%s", "");
 }
@@ -67,7 +70,7 @@ static int post(const struct ib_send_wr *wr)
 {
 	int err = ib_post_send(qp->ib, wr, NULL);
 
-	drain_workqueue(fake->card.work_queue);
+	driver_settle_send_queue(qp->ib);
 	return err;
 }
 
@@ -177,7 +180,7 @@ static void an_invalidation_waits_for_sends_that_use_the_key(struct kunit *test)
 	EXPECT_WORDS(test, wqe(qp, 0x148), "00000009");
 	complete_send(qp, 1);
 	KUNIT_EXPECT_STREQ(test, drain(qp->cq), "");
-	drain_workqueue(fake->card.work_queue);
+	driver_settle_send_queue(qp->ib);
 	EXPECT_WORDS(test, fake_mpt(mr->rkey), "F0......");
 	EXPECT_DOORBELLS(test, SEND_DOORBELL, "%s ......01", BY_FAMILY("00000180", "01000200"));
 	expect_completion(test, 2, 2, IB_WC_LOCAL_INV);
@@ -232,6 +235,115 @@ static void a_halt_flushes_all_but_unsignalled_key_changes(struct kunit *test)
 					       IB_CQ_REPORT_MISSED_EVENTS), 0);
 }
 
+static void a_sync_needs_no_thread(struct kunit *test)
+{
+	register_quietly(test);
+	KUNIT_ASSERT_EQ(test, post_invalidate(mr->rkey, 0), 0);
+	KUNIT_EXPECT_TRUE(test, at_sync.from_tasklet);
+	KUNIT_EXPECT_EQ(test, counter(MTHCA_COUNT_KEY_SYNCS), 1);
+}
+
+/* Invalidates the region's key. Returns the token of the sync, which gets no answer. */
+static u16 invalidate_in_vain(struct kunit *test)
+{
+	register_quietly(test);
+	fake->replies.ignored = CMD_SYNC_TPT;
+	KUNIT_ASSERT_EQ(test, post_invalidate(mr->rkey, IB_SEND_SIGNALED), 0);
+	fake->replies.ignored = 0;
+	EXPECT_NO_DOORBELL(test, SEND_DOORBELL);
+	return command(test, CMD_SYNC_TPT)->token;
+}
+
+static void answer(u16 token, u8 status)
+{
+	fake_put(fake->regs, FAKE_HCR + 0x18, 0);
+	fake_add_event(fake->command_eq, 0x0a, token, status);
+	fake_fire(fake->command_eq);
+	driver_settle_send_queue(qp->ib);
+}
+
+static void a_sync_covers_only_what_came_before_it(struct kunit *test)
+{
+	u16 token = invalidate_in_vain(test);
+
+	ib_update_fast_reg_key(mr, ib_inc_rkey(mr->rkey));
+	KUNIT_ASSERT_EQ(test, post_register(mr->rkey, 0, 0), 0);
+	KUNIT_ASSERT_EQ(test, post_invalidate(mr->rkey, IB_SEND_SIGNALED), 0);
+	KUNIT_EXPECT_EQ(test, fake->command_count, 1);
+
+	/* The first invalidation and the registration go to the chip, the second not yet. */
+	fake->replies.ignored = CMD_SYNC_TPT;
+	answer(token, 0);
+	fake->replies.ignored = 0;
+	EXPECT_DOORBELLS(test, SEND_DOORBELL, "%s ......01", BY_FAMILY("00000140", "02000100"));
+	KUNIT_EXPECT_EQ(test, fake->command_count, 2);
+	answer(command(test, CMD_SYNC_TPT)->token, 0);
+	EXPECT_DOORBELLS(test, SEND_DOORBELL, "%s ......01", BY_FAMILY("000001C0", "01000300"));
+}
+
+static void a_sync_waits_for_a_busy_register(struct kunit *test)
+{
+	struct ib_send_wr invalidate = { .opcode = IB_WR_LOCAL_INV, .ex.invalidate_rkey = mr->rkey };
+
+	register_quietly(test);
+	fake_put(fake->regs, FAKE_HCR + 0x18, 0x00800004);
+	/* The tasklet runs at the end of this. */
+	local_bh_disable();
+	KUNIT_EXPECT_EQ(test, ib_post_send(qp->ib, &invalidate, NULL), 0);
+	local_bh_enable();
+	msleep(20);
+	KUNIT_EXPECT_EQ(test, fake->access_count, 0);
+
+	fake_put(fake->regs, FAKE_HCR + 0x18, 0);
+	driver_settle_send_queue(qp->ib);
+	KUNIT_EXPECT_EQ(test, at_sync.count, 1);
+	EXPECT_DOORBELLS(test, SEND_DOORBELL, "........ ......01");
+}
+
+static void expect_flushed_by_a_halt(struct kunit *test, const char *cause)
+{
+	KUNIT_ASSERT_TRUE(test, mthca_failed(the_dev()));
+	EXPECT_PRINTED(test, cause);
+	fixture_halt();
+	driver_settle_send_queue(qp->ib);
+	EXPECT_NO_DOORBELL(test, SEND_DOORBELL);
+	KUNIT_EXPECT_STREQ(test, drain(qp->cq), "2!5");
+}
+
+static void a_refused_sync_halts_the_chip(struct kunit *test)
+{
+	answer(invalidate_in_vain(test), 0x01);
+	expect_flushed_by_a_halt(test, "SYNC_TPT failed");
+}
+
+static void watch_after(unsigned int seconds)
+{
+	fake_pass_time((u64)seconds * NSEC_PER_SEC);
+	mthca_wake_watch(the_dev());
+	flush_delayed_work(&the_dev()->fatal->watch);
+}
+
+static void an_unanswered_sync_halts_the_chip(struct kunit *test)
+{
+	invalidate_in_vain(test);
+	watch_after(60);
+	KUNIT_EXPECT_FALSE(test, mthca_failed(the_dev()));
+	watch_after(1);
+	expect_flushed_by_a_halt(test, "no answer to SYNC_TPT within 60 s");
+}
+
+static void an_answer_without_its_interrupt_ends_a_sync(struct kunit *test)
+{
+	u16 token = invalidate_in_vain(test);
+
+	fake_put(fake->regs, FAKE_HCR + 0x18, 0);
+	fake_add_event(fake->command_eq, 0x0a, token, 0);
+	watch_after(61);
+	driver_settle_send_queue(qp->ib);
+	KUNIT_EXPECT_FALSE(test, mthca_failed(the_dev()));
+	EXPECT_DOORBELLS(test, SEND_DOORBELL, "........ ......01");
+}
+
 static struct kunit_case fast_reg_cases[] = {
 	ON_FAMILIES(registering_writes_the_tables_and_posts_a_nop),
 	ON_SINAI(what_firmware_stored_in_an_entry_stays),
@@ -243,6 +355,12 @@ static struct kunit_case fast_reg_cases[] = {
 	ON_FAMILIES(nothing_waits_where_the_request_count_wraps),
 	ON_FAMILIES(bad_requests_change_nothing),
 	ON_FAMILIES(a_halt_flushes_all_but_unsignalled_key_changes),
+	ON_SINAI(a_sync_needs_no_thread),
+	ON_FAMILIES(a_sync_covers_only_what_came_before_it),
+	ON_SINAI(a_sync_waits_for_a_busy_register),
+	ON_SINAI(a_refused_sync_halts_the_chip),
+	ON_SINAI(an_unanswered_sync_halts_the_chip),
+	ON_SINAI(an_answer_without_its_interrupt_ends_a_sync),
 	{}
 };
 

@@ -5,6 +5,7 @@
 
 #include <linux/delay.h>
 #include <linux/dmapool.h>
+#include <linux/hrtimer.h>
 #include <linux/iopoll.h>
 #include <linux/module.h>
 #include <linux/swiotlb.h>
@@ -63,6 +64,10 @@ static void ignore_all(int unused, ...)
 #define pci_set_master				ignore
 #define pci_clear_master			ignore
 #define msleep					fake_sleep
+
+#define ktime_get_ns				fake_time
+#define hrtimer_start(timer, when, mode)	(ignore(mode), fake_timer_start(timer, when))
+#define hrtimer_cancel				fake_timer_cancel
 
 #define pci_alloc_irq_vectors(pdev, min, max, flags) (ignore(pdev, min, flags), max)
 #define pci_free_irq_vectors			ignore

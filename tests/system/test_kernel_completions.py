@@ -15,11 +15,11 @@ ARMINGS = ("strict", "lax")
 LANDINGS = ("prompt", "random", "before-arm", "after-arm")
 
 
-def stream_completions(cluster, loop, arming, completions):
+def stream_completions(cluster, loop, arming, completions, **options):
     share = completions // len(LANDINGS)
     for landing in LANDINGS:
         with behaving(cluster, arming=arming, completions=landing, completion_delay=50):
-            for notes in play(cluster, loop, count=share):
+            for notes in play(cluster, loop, count=share, **options):
                 assert notes["completions"] >= share
 
 
@@ -28,6 +28,13 @@ def stream_completions(cluster, loop, arming, completions):
 @pytest.mark.parametrize("loop", LOOPS)
 def test_no_completion_is_stranded(cluster, loop, arming):
     stream_completions(cluster, loop, arming, 4000)
+
+
+@on_this_driver
+@pytest.mark.parametrize("arming", ARMINGS)
+@pytest.mark.parametrize("loop", LOOPS)
+def test_moderation_strands_none_either(cluster, loop, arming):
+    stream_completions(cluster, loop, arming, 2000, variant="moderated")
 
 
 @pytest.mark.lab(full=[NEW])

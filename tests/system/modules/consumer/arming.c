@@ -131,6 +131,8 @@ static u32 play_stream(struct run *run, bool arm_first, bool in_handler)
 	cq = stream->qp->send_cq;
 	cq->context = stream;
 	cq->on_event = in_handler ? answer_event : NULL;
+	if (!strcmp(run->options->variant, "moderated"))
+		must(run, rdma_set_cq_moderation(cq->ib, STREAM_DEPTH, 5 * USEC_PER_MSEC));
 	must(run, ib_req_notify_cq(cq->ib, IB_CQ_NEXT_COMP));
 	while (repeating(run, 2 * stream->polled))
 		play_round(run, stream, &answered);
