@@ -8,7 +8,7 @@ from contextlib import ExitStack
 from lab import Cluster, Config, Node
 from lab.common import BUILD, say
 
-from .row import FAMILIES, Figures, Row, side_by_side
+from .row import FAMILIES, Figures, Row, Target, side_by_side
 
 RESULTS = BUILD / "bench"
 
@@ -39,6 +39,10 @@ class Bench(ExitStack):
         self._cluster: Cluster | None = None
         RESULTS.mkdir(parents=True, exist_ok=True)
 
+    def close(self) -> None:
+        super().close()
+        self._cluster = None
+
     def cluster(self, config: Config) -> Cluster:
         """Guests prepared as `config` says. Those of the last call serve again if they can."""
         if self._cluster and self._cluster.config.hardware == config.hardware:
@@ -64,12 +68,11 @@ class Bench(ExitStack):
         return figures
 
     def compare(self, name: str, config: Config, measure: Measure,
-                targets: Mapping[str, float | None], new_guests: bool = False) -> Iterator[Row]:
+                targets: Mapping[str, Target], new_guests: bool = False) -> Iterator[Row]:
         """Measure both drivers, and yield a row for each family and each name in `targets`."""
         def of(driver: str) -> Figures:
             if new_guests:
                 self.close()
-                self._cluster = None
             return self.figures(name, config, measure, driver)
 
         return side_by_side(of("stock"), of("new"), targets)

@@ -11,7 +11,7 @@ set datafile columnheaders
 set title "Cost beside the stock driver, on modelled cards: instructions unless stated"
 set key below horizontal reverse Left samplen 2
 set border 1
-set xrange [0:1.15]
+set xrange [0:1.45]
 set xtics nomirror ('0' 0, '0.25' 0.25, '0.5' 0.5, '0.75' 0.75, 'stock' 1)
 set yrange [*:*] reverse noextend
 set offsets 0, 0, 0.3, 0.3
@@ -21,5 +21,4 @@ set arrow from 1, graph 0 to 1, graph 1 nohead front linecolor '#444444'
 set style fill solid noborder
 
 plot data using 2:0:(0):2:($0 - 0.36):0:ytic(1) with boxxyerror linecolor '#0072b2' title 'Mem-free', \
-     data using 3:0:(0):3:0:($0 + 0.36) with boxxyerror linecolor '#e69f00' title 'Tavor mode', \
-     data using 4:0 with points pointtype 13 linecolor 'black' title 'Target'
+     data using 3:0:(0):3:0:($0 + 0.36) with boxxyerror linecolor '#e69f00' title 'Tavor mode'

@@ -5,14 +5,14 @@ import argparse
 import importlib
 import pkgutil
 
-from lab.common import run_main
+from lab.common import run_main, say
 
 from . import groups
 from .bench import Bench
-from .report import Table, markdown, report, save
+from .report import Table, markdown, regressions, report, save
 
 # These need guests of their own. The others share one boot, and so come first.
-LAST = ["load", "contexts", "recovery", "capacity", "traffic", "storage"]
+LAST = ["load", "contexts", "recovery", "capacity", "traffic", "share", "paced", "storage"]
 GROUPS = [module.name for module in pkgutil.iter_modules(groups.__path__)
           if module.name not in LAST] + LAST
 
@@ -27,6 +27,7 @@ def main() -> int:
         if name not in GROUPS:
             parser.error(f"unknown group '{name}'; there are: {', '.join(GROUPS)}")
 
+    lost: list[str] = []
     with Bench(reuse_stock=options.stock == "reuse") as bench:
         for name in names:
             group = importlib.import_module(f"{groups.__name__}.{name}")
@@ -34,8 +35,11 @@ def main() -> int:
             table = Table(group.TITLE, columns, list(group.rows(bench)))
             print(markdown(table), flush=True)
             save(name, table)
+            lost += regressions(name, table)
     report(GROUPS)
-    return 0
+    for line in lost:
+        say(line)
+    return int(bool(lost))
 
 
 if __name__ == "__main__":

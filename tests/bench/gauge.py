@@ -2,6 +2,7 @@
 """Reading the model's count of commands, and running the program in meter/."""
 
 from collections.abc import Iterable
+from statistics import median
 
 from lab import Node
 
@@ -33,3 +34,9 @@ def meter_cards(node: Node, measure: str, families: Iterable[str] = FAMILIES) ->
     install_meter(node)
     return {family: meter(node, f"{measure} $(lab_device {slot}) {node.cards[slot].number}")
             for slot, family in enumerate(FAMILIES) if family in families}
+
+
+def typical(node: Node, arguments: str) -> dict[str, float]:
+    """Each figure's median over five runs, for a measure that depends on the host's timing"""
+    runs = [meter(node, arguments) for _ in range(5)]
+    return {figure: median(run[figure] for run in runs) for figure in runs[0]}

@@ -3,7 +3,7 @@
 
 import json
 from collections.abc import Mapping, Sequence
-from dataclasses import astuple
+from dataclasses import astuple, replace
 from typing import NamedTuple
 
 from lab.common import say
@@ -14,33 +14,57 @@ from .row import FAMILIES, Row
 # The chart's label for a group's row
 CHARTED = {
     ("data", "post_send, 1"): "Post a send",
-    ("data", "post_send, 16"): "Post 16 sends",
     ("data", "post_recv, 1"): "Post a receive",
-    ("data", "post_recv, 16"): "Post 16 receives",
     ("data", "poll_cq, 1"): "Poll a completion",
-    ("data", "poll_cq, 16"): "Poll 16 completions",
-    ("data", "arm"): "Arm a CQ",
-    ("objects", "QP, instructions"): "Create and destroy a QP",
+    ("data", "A consumer's cycle"): "A consumer's cycle",
+    ("share", "IPoIB ping answered, the driver's share"): "IPoIB packet, in the driver",
+    ("share", "IPoIB ping answered, all"): "IPoIB packet, in all",
+    ("paced", "IPoIB packet, instructions"): "IPoIB packet, in all, moderated",
+    ("share", "SRP 4 KiB read, the driver's share"): "SRP read, in the driver",
+    ("share", "SRP 4 KiB read, all"): "SRP read, in all",
+    ("paced", "SRP read, instructions"): "SRP read, in all, moderated",
     ("regions", "hugetlb pages, instructions"): "Register huge pages",
-    ("regions", "Scattered 4 KiB pages, instructions"): "Register 4 KiB pages",
-    ("traffic", "IPoIB TCP, instructions per KiB"): "TCP over IPoIB",
-    ("traffic", "SRP 4 KiB read, instructions"): "SRP read",
     ("load", "1 CPU, commands"): "Load (firmware commands)",
     ("load", "1 CPU, KiB"): "Load (memory)",
 }
-
 
 # The manual has the charted rows and these.
 IN_MANUAL = {
     *CHARTED,
     ("data", "arm, reporting missed events"),
-    ("data", "Interrupt, whole"),
-    ("objects", "CQ, bytes"),
-    ("ports", "P_Key change"),
-    ("capacity", "4 KiB pages"),
+    ("data", "Bus writes per message, with an arm and an interrupt"),
+    ("paced", "IPoIB packet, interrupts"),
+    ("paced", "SRP read, interrupts"),
+    ("paced", "SRP read, longest wait in µs"),
+    ("storage", "SRP at depth 1, instructions"),
+    ("storage", "SRP at depth 32, instructions"),
+    ("storage", "NVMe at depth 32, instructions"),
+    ("recovery", "IPoIB and the MAD layer alone"),
+    ("recovery", "With 2,000 open contexts"),
+    ("recovery", "With 1,000 more kernel objects"),
+    ("recovery", "With 10,000, if in proportion"),
     ("capacity", "Huge pages"),
 }
-WHOLE_IN_MANUAL = {"contexts", "recovery", "storage"}
+
+# Rows that miss their target, or lie within their noise of it. Each has a ceiling, which is its
+# worst ratio plus that noise. Any other miss, and any ratio above its ceiling, fails the benchmark.
+KNOWN_MISSES = {
+    ("data", "post_send, 4 entries, 1"): 0.87,
+    ("data", "post_send, 4 entries, 16"): 0.89,
+    **{("objects", f"{kind}, instructions"): 1.04 for kind in ("QP", "CQ", "Kernel CQ")},
+    **{("objects", f"Kernel {kind}, instructions"): 1.07 for kind in ("QP", "MR")},
+    **{("objects", f"{kind}, bytes"): 1.06 for kind in ("QP", "MR", "Kernel QP")},
+    ("objects", "Kernel MR, bytes"): 1.8,
+    ("ports", "LID change"): 0.5,
+    ("ports", "Port active"): 1,
+    ("regions", "hugetlb pages, instructions"): 0.6,
+    ("regions", "Transparent huge pages, instructions"): 0.6,
+    ("load", "1 CPU, commands"): 0.58,
+    ("load", "4 CPUs, commands"): 0.75,
+    ("load", "1 CPU, KiB"): 1.45,
+    ("load", "4 CPUs, KiB"): 1.55,
+    ("contexts", "Unbind, microseconds each"): 2,
+}
 
 
 class Table(NamedTuple):
@@ -59,8 +83,21 @@ def _load(group: str) -> Table:
     return Table(title, columns, [Row(*row) for row in rows])
 
 
+def regressions(group: str, table: Table) -> list[str]:
+    return [f"{group}, {row.family}: '{row.name}' misses its target of {_target(row)}, "
+            f"with {row.ours} against {row.stock}"
+            for row in table.rows
+            if row.missed and replace(row, target=KNOWN_MISSES.get((group, row.name), 0)).missed]
+
+
 def _ratio(value: float) -> str:
     return f"{value:.1g}" if 0 < value < 0.01 else f"{value:.2f}"
+
+
+def _target(row: Row) -> str:
+    if row.margin:
+        return f"+{row.margin}"
+    return "none" if row.target is None else _ratio(row.target)
 
 
 def _cells(row: Row | None, targets: bool) -> list[str]:
@@ -78,27 +115,25 @@ def markdown(table: Table, targets: bool = True) -> str:
     lines = [[table.title, *(cell for family in FAMILIES
                              for cell in (f"{family}: {before}", after, "ratio")), "Target"]]
     lines.append(["---"] + ["--:"] * (len(lines[0]) - 1))
-    for name, target in {row.name: row.target for row in table.rows}.items():
+    for name, target in {row.name: _target(row) for row in table.rows}.items():
         cells = [cell for family in FAMILIES
                  for cell in _cells(found.get((name, family)), targets)]
-        lines.append([name, *cells, "none" if target is None else _ratio(target)])
+        lines.append([name, *cells, target])
     return "".join(f"| {' | '.join(cells if targets else cells[:-1])} |\n" for cells in lines)
 
 
 def for_manual(tables: Mapping[str, Table]) -> str:
-    chosen = [table._replace(rows=[row for row in table.rows
-                                   if group in WHOLE_IN_MANUAL or (group, row.name) in IN_MANUAL])
+    chosen = [table._replace(rows=[row for row in table.rows if (group, row.name) in IN_MANUAL])
               for group, table in tables.items()]
     return "\n".join(markdown(table, targets=False) for table in chosen if table.rows)
 
 
 def chart_data(tables: Mapping[str, Table]) -> str:
-    lines = [["Row", *FAMILIES, "Target"]]
+    lines = [["Row", *FAMILIES]]
     for (group, name), label in CHARTED.items():
         if group in tables:
             found = {row.family: row for row in tables[group].rows if row.name == name}
-            rows = [found[family] for family in FAMILIES]
-            lines.append([label, *(str(row.ratio) for row in rows), str(rows[0].target)])
+            lines.append([label, *(str(found[family].ratio) for family in FAMILIES)])
     return "".join("\t".join(cells) + "\n" for cells in lines)
 
 

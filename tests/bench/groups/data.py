@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from lab import Cluster, LabError, Node
 
 from ..bench import COUNTING, Bench, activate_ports
-from ..row import FAMILIES, Figures, Row
+from ..row import FAMILIES, Figures, Plus, Row, Target
 
 TITLE = "Data paths, in instructions unless stated"
 
@@ -16,12 +16,13 @@ TRIES = 20
 POST_OR_POLL = 0.85
 
 
-def _pair(key: str, name: str) -> dict[str, tuple[str, float | None]]:
+def _pair(key: str, name: str) -> dict[str, tuple[str, Target]]:
     return {f"{key}-{count}": (f"{name}, {count}", POST_OR_POLL) for count in (1, 16)}
 
 
 # The name and target for each figure that the module prints
-ROWS = {
+ROWS: dict[str, tuple[str, Target]] = {
+    "cycle whole": ("A consumer's cycle", 0.8),
     **_pair("post_send rc", "post_send"),
     **_pair("post_send write", "post_send, RDMA write"),
     **_pair("post_send ud", "post_send, UD"),
@@ -34,27 +35,34 @@ ROWS = {
     **_pair("poll_cq srq", "poll_cq, SRQ"),
     "poll_cq mixed-16": ("poll_cq, 16 from 64 QPs", POST_OR_POLL),
     "poll_cq empty": ("poll_cq, empty", POST_OR_POLL),
-    "arm plain": ("arm", 1.0),
+    "arm plain": ("arm", Plus(10)),
     "arm solicited": ("arm, for solicited entries", None),
-    "arm missed": ("arm, reporting missed events", None),
+    "arm missed": ("arm, reporting missed events", Plus(25)),
     "interrupt consumer": ("Interrupt, up to the consumer's handler", 1.0),
     "interrupt whole": ("Interrupt, whole", None),
 }
 
-# "idle" leaves the CQ armed, so it comes last.
+# "cycle" and "idle" leave the CQ armed, so they come last.
 STEPS = [*(f"{shape}-{count}" for shape in ("rc", "write", "gather", "ud", "srq")
-           for count in (1, 16)), "mixed-16", "interrupts", "idle"]
+           for count in (1, 16)), "mixed-16", "polled", "interrupts", "cycle", "idle"]
 
-QUEUE_DOORBELLS = ("send", "receive", "srq", "cq_consume", "cq_arm", "cq_disarm")
-EQ_DOORBELLS = ("eq_consume", "eq_arm")
+QUEUE_DOORBELLS = [f"doorbell.{kind}"
+                   for kind in ("send", "receive", "srq", "cq_consume", "cq_arm", "cq_disarm")]
+WRITES = [*QUEUE_DOORBELLS, "doorbell.eq_consume", "doorbell.eq_arm", "mmio.write"]
 
-# Of posting and polling both ends. In all steps but one, commands ring the EQs' too.
-DOORBELL_ROWS = {
-    "rc-1": ("Doorbells per message, 1", QUEUE_DOORBELLS),
-    "rc-16": ("Doorbells per message, 16", QUEUE_DOORBELLS),
-    "srq-16": ("Doorbells per message, SRQ, 16", QUEUE_DOORBELLS),
-    "interrupts": ("Doorbells per message, with an interrupt", QUEUE_DOORBELLS + EQ_DOORBELLS),
+# The model's counters for posting and polling both ends. The first three steps issue commands too.
+BUS_ROWS = {
+    "rc-1": {"Doorbells per message, 1": QUEUE_DOORBELLS},
+    "rc-16": {"Doorbells per message, 16": QUEUE_DOORBELLS},
+    "srq-16": {"Doorbells per message, SRQ, 16": QUEUE_DOORBELLS},
+    "polled": {"Bus writes per message": WRITES, "Bus reads per message": ["mmio.read"]},
+    "interrupts": {"Bus writes per message, with an arm and an interrupt": WRITES,
+                   "Bus reads per message, with an arm and an interrupt": ["mmio.read"]},
 }
+# Both drivers read the error buffer by the clock, so the least of so many runs counts.
+BUS_RUNS = {"polled": 10, "interrupts": 10}
+
+TARGETS = {**dict(ROWS.values()), **{name: 1.0 for names in BUS_ROWS.values() for name in names}}
 
 
 def _take_step(node: Node, step: str) -> list[dict[str, int]]:
@@ -77,12 +85,12 @@ def measure(cluster: Cluster, driver: str) -> Figures:
     node.run(f"dmesg --clear; insmod {node.build('tests/bench/module')}")
     figures: Figures = {family: {} for family in FAMILIES}
     for step in STEPS:
-        counters = _take_step(node, step)
-        if step in DOORBELL_ROWS:
-            name, kinds = DOORBELL_ROWS[step]
-            for family, counts in zip(FAMILIES, counters):
-                rung = sum(counts[f"doorbell.{kind}"] for kind in kinds)
-                figures[family][name] = round(rung / counts["messages.rc"], 2)
+        runs = [_take_step(node, step) for _ in range(BUS_RUNS.get(step, 1))]
+        for name, kinds in BUS_ROWS.get(step, {}).items():
+            for slot, family in enumerate(FAMILIES):
+                figures[family][name] = round(min(
+                    sum(run[slot][kind] for kind in kinds) / run[slot]["messages.rc"]
+                    for run in runs), 2)
 
     log = node.output("rmmod verbs_bench; dmesg")
     for slot, family in enumerate(FAMILIES):
@@ -94,5 +102,4 @@ def measure(cluster: Cluster, driver: str) -> Figures:
 
 
 def rows(bench: Bench) -> Iterator[Row]:
-    doorbells = {name: 1.0 for name, _ in DOORBELL_ROWS.values()}
-    return bench.compare("data", COUNTING, measure, {**dict(ROWS.values()), **doorbells})
+    return bench.compare("data", COUNTING, measure, TARGETS)

@@ -12,9 +12,10 @@
 #include "meter.h"
 
 #define INSTRUCTIONS_PER_SPIN	3
+#define INSTRUCTIONS_PER_PAUSE	9
 
 static pthread_t spinner;
-static long spins;
+static long spins, pauses;
 static int spinning;
 
 /*
@@ -27,6 +28,17 @@ static void *spin(void *unused)
 	need(!sched_setscheduler(0, SCHED_IDLE, &(struct sched_param){}));
 	asm volatile("1: incq %0; cmpl $0, %1; jne 1b" : "+m" (spins) : "m" (spinning));
 	return unused;
+}
+
+/*
+ * Takes the place of idling too, for a caller who does not use the spinner. Emulating
+ * the pause takes long, so the guest's clock runs slowly beside the card and the peer.
+ */
+void idle_until(long cycles)
+{
+	asm volatile("1: incq %0; pause; pause; pause; rdtsc; shlq $32, %%rdx; orq %%rdx, %%rax;"
+		     "cmpq %1, %%rax; jl 1b"
+		     : "+m" (pauses) : "r" (cycles) : "rax", "rdx");
 }
 
 static long read_spins(void)
@@ -50,7 +62,7 @@ void counting_stop(void)
 	pthread_join(spinner, NULL);
 }
 
-/* Differences hold between counting_start() and counting_stop(). */
+/* Differences hold between counting_start() and counting_stop(), or with idle_until(). */
 long instructions(void)
 {
 	long before, cycles;
@@ -60,7 +72,7 @@ long instructions(void)
 		before = read_spins();
 		cycles = __rdtsc();
 	} while (read_spins() != before);
-	return cycles - before * INSTRUCTIONS_PER_SPIN;
+	return cycles - before * INSTRUCTIONS_PER_SPIN - pauses * INSTRUCTIONS_PER_PAUSE;
 }
 
 long sleeps_so_far(void)

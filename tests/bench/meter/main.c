@@ -7,6 +7,8 @@
 	"usage: meter memory\n"							\
 	"       meter objects|edges|growth|regions|capacity DEVICE CARD\n"	\
 	"       meter queued DISK CARD DEPTH READS\n"				\
+	"       meter datagrams DEVICE IPOIB_QPN MICROSECONDS\n"		\
+	"       meter paced DISK MICROSECONDS\n"				\
 	"       meter tcp ADDRESS ROUNDS count|plain\n"				\
 	"       meter reads DISK ROUNDS count|plain"
 
@@ -38,6 +40,17 @@ int main(int argc, char **argv)
 	if (argc == 6 && !strcmp(argv[1], "queued")) {
 		card.number = argv[3];
 		measure_queued(argv[2], atoi(argv[4]), atoi(argv[5]));
+		return 0;
+	}
+
+	if (argc == 5 && !strcmp(argv[1], "datagrams")) {
+		open_card(argv[2], NULL);
+		measure_paced_datagrams(atol(argv[3]), atol(argv[4]) * 1000);
+		return 0;
+	}
+
+	if (argc == 4 && !strcmp(argv[1], "paced")) {
+		measure_paced_reads(argv[2], atol(argv[3]) * 1000);
 		return 0;
 	}
 

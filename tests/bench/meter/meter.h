@@ -17,6 +17,7 @@
 void counting_start(void);
 void counting_stop(void);
 long instructions(void);
+void idle_until(long cycles);
 long sleeps_so_far(void);
 long median(long *values, int count);
 long kernel_memory(void);
@@ -48,5 +49,13 @@ void measure_capacity(void);
 void measure_tcp(const char *address, int rounds);
 void measure_reads(const char *disk, int rounds);
 void measure_queued(const char *disk, int depth, int reads);
+void measure_paced_datagrams(uint32_t qpn, long interval);
+void measure_paced_reads(const char *disk, long interval);
+
+/* Each block of a disk under test starts with its number, in decimal. */
+static inline long block_number(const char *block)
+{
+	return block[PAGE - 1] == '\n' ? atol(block) : -1;
+}
 
 #endif

@@ -25,7 +25,7 @@ static void read_queued(aio_context_t context, int file, char *data, int depth, 
 			need(syscall(SYS_io_getevents, context, 1, 1, &event, NULL) == 1);
 			slot = event.data;
 			need(event.res == PAGE &&
-			     atol(data + slot * PAGE) == requests[slot].aio_offset / PAGE);
+			     block_number(data + slot * PAGE) == requests[slot].aio_offset / PAGE);
 		}
 		if (turn >= reads)
 			continue;

@@ -52,7 +52,7 @@ void measure_reads(const char *disk, int rounds)
 		need(pread(file, data, PAGE, block * PAGE) == PAGE);
 		costs[kept] = instructions() - start;
 		kept += sleeps_so_far() > slept;
-		need(data[PAGE - 1] == '\n' && atol(data) == block);
+		need(block_number(data) == block);
 	}
 	if (!kept)
 		errx(1, "no read slept; the host is too busy");

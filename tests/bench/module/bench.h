@@ -70,6 +70,7 @@ void tear_down(struct bench *bench);
 
 bool run_messages(struct bench *bench, const char *shape);
 void send_one(struct bench *bench);
+void run_cycles(struct bench *bench);
 
 void run_idle(struct bench *bench);
 void run_interrupts(struct bench *bench);

@@ -48,6 +48,11 @@ static int take_step(struct bench *bench, const char *step)
 		run_idle(bench);
 	else if (sysfs_streq(step, "interrupts"))
 		run_interrupts(bench);
+	else if (sysfs_streq(step, "cycle"))
+		run_cycles(bench);
+	else if (sysfs_streq(step, "polled"))
+		for (int round = 0; round < ROUNDS; round++)
+			send_one(bench);
 	else if (!run_messages(bench, step))
 		return -EINVAL;
 	return bench->failed ? -EIO : 0;

@@ -150,6 +150,36 @@ void send_one(struct bench *bench)
 	check(bench, shapes, false);
 }
 
+/* What ib_core and IPoIB do for a message in each direction */
+void run_cycles(struct bench *bench)
+{
+	const int checked = IB_CQ_NEXT_COMP | IB_CQ_REPORT_MISSED_EVENTS;
+	struct ib_cq *cq = bench->recv_cq;
+	struct cost cycle = {};
+
+	bench->post_send = (struct cost){};
+	bench->post_recv = (struct cost){};
+	for (int round = 0; round < ROUNDS && !bench->failed; round++) {
+		int found;
+
+		fill_lists(bench, shapes, 1);
+		post_both(bench, bench->rc[0]);
+		settle(bench);
+		found = measure(&cycle, ib_poll_cq(bench->send_cq, 1, bench->wcs));
+		check(bench, shapes, true);
+		found += measure(&cycle, ib_poll_cq(cq, 1, bench->wcs));
+		check(bench, shapes, false);
+		expect(bench, found == 2, "both completions are there");
+
+		found = measure(&cycle, ib_poll_cq(cq, 1, bench->wcs));
+		found += measure(&cycle, ib_req_notify_cq(cq, checked));
+		expect(bench, !found, "nothing is left");
+	}
+	cycle.instructions += bench->post_send.instructions + bench->post_recv.instructions;
+	cycle.calls = ROUNDS;
+	report(bench, "cycle", "whole", &cycle);
+}
+
 /* Returns false if no shape has that name. */
 bool run_messages(struct bench *bench, const char *name)
 {
