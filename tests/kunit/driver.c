@@ -30,6 +30,13 @@ void driver_settle_send_queue(struct ib_qp *ibqp)
 	} while (READ_ONCE(tasklet->state));
 }
 
+/* Counts an invalidation, and has it synced. A case's own copy of that would miss the shim. */
+void driver_invalidate_and_sync(struct mthca_dev *dev)
+{
+	guard(mthca_no_replay)(dev);
+	mthca_key_sync(dev, mthca_key_invalidated(dev));
+}
+
 /* The fake executes no request, so it could prove nothing. */
 int mthca_prove_card(struct mthca_dev *dev)
 {

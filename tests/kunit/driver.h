@@ -5,8 +5,10 @@
 #define MTHCA_TEST_DRIVER_H
 
 struct ib_qp;
+struct mthca_dev;
 
 void driver_age_send_queue(struct ib_qp *ibqp, unsigned int requests);
 void driver_settle_send_queue(struct ib_qp *ibqp);
+void driver_invalidate_and_sync(struct mthca_dev *dev);
 
 #endif

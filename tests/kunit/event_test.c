@@ -5,10 +5,6 @@
 #include "event/irq.h"
 #include "fixture.h"
 
-enum { COMPLETION_EQ = 1, ASYNC_EQ, COMMAND_EQ };
-
-#define EQ_CONSUMER(eq)	(0x72000 + 8 * (eq))
-
 static void notify(struct test_cq *cq)
 {
 	fake_add_event(cq->eq, 0x00, cq->cqn, 0);
@@ -329,14 +325,6 @@ static void a_cq_leaves_a_full_vector_for_the_first(struct kunit *test)
 	KUNIT_EXPECT_PTR_EQ(test, mthca_eq_get(the_dev(), 1), further);
 }
 
-static void overflow(void)
-{
-	fixture_forget();
-	fake_add_event(COMPLETION_EQ, 0x0f, 0, 0);
-	fake_fire(COMPLETION_EQ);
-	flush_workqueue(fake->card.work_queue);
-}
-
 static void an_eq_that_overflows_is_installed_anew(struct kunit *test)
 {
 	struct test_cq *lost, *waiting, *idle;
@@ -348,7 +336,8 @@ static void an_eq_that_overflows_is_installed_anew(struct kunit *test)
 	ib_req_notify_cq(lost->ib, IB_CQ_NEXT_COMP);
 	ib_req_notify_cq(waiting->ib, IB_CQ_NEXT_COMP);
 	fake->replies.fired_cqn = lost->cqn;
-	overflow();
+	fixture_forget();
+	overflow_completion_eq();
 
 	KUNIT_EXPECT_EQ(test, command(test, CMD_SW2HW_EQ)->in_mod, COMPLETION_EQ);
 	KUNIT_EXPECT_EQ(test, lost->events, 1);
@@ -377,7 +366,7 @@ static void an_event_that_comes_during_a_repair_is_not_made_up_too(struct kunit 
 	ib_req_notify_cq(cq->ib, IB_CQ_NEXT_COMP);
 	fake->replies.fired_cqn = cq->cqn;
 	fake->replies.during = fire_when_asked;
-	overflow();
+	overflow_completion_eq();
 	KUNIT_EXPECT_EQ(test, cq->events, 1);
 }
 

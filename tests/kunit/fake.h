@@ -21,6 +21,8 @@
 #define FAKE_UARS		3
 #define FAKE_KERNEL_UAR		(2 * PAGE_SIZE)
 #define FAKE_HCR		0x80680
+#define FAKE_ERROR_BUFFER	0x82a50
+#define FAKE_RESET		0xf0010
 #define FAKE_EQS		32
 #define FAKE_FIRMWARES_WORD	0xf1f2f3f4
 enum {
@@ -34,6 +36,7 @@ enum {
 	CMD_QUERY_QP = 0x22, CMD_MAD_IFC = 0x24, CMD_RESIZE_CQ = 0x2c,
 	CMD_SYNC_TPT = 0x2f, CMD_NOP = 0x31, CMD_SW2HW_SRQ = 0x35,
 	CMD_SET_IB = 0x0c, CMD_HW2SW_CQ = 0x17, CMD_ARM_SRQ = 0x40,
+	CMD_HW2SW_EQ = 0x14, CMD_HW2SW_SRQ = 0x36, CMD_READ_MGM = 0x25,
 	CMD_ENABLE_LAM = 0xff8, CMD_UNMAP_ICM = 0xff9, CMD_MAP_ICM = 0xffa,
 	CMD_SET_ICM_SIZE = 0xffd,
 };
@@ -104,6 +107,8 @@ struct fake_card {
 	atomic_t blocks, maps;		/* of DMA memory and of BARs, now held */
 	u32 bus_offset;			/* what the host adds to DMA addresses */
 	void (*at_barrier)(void);	/* the chip looks at memory */
+	void (*at_sleep)(void);		/* the driver waits for the chip's reset */
+	void (*at_print)(void);
 	bool starved;			/* kvcalloc() fails */
 	u64 now;			/* in nanoseconds; see fake_pass_time() */
 	struct hrtimer *timer;		/* the one that is running */

@@ -3,7 +3,6 @@
 
 #include "fake.h"
 
-#define RESET_REGISTER	0xf0010
 /* Keeps bus addresses apart from physical ones, where there are bits for that. */
 #define DMA_OFFSET	((dma_addr_t)(sizeof(dma_addr_t) > 4 ? BIT_ULL(48) : 0))
 
@@ -39,9 +38,10 @@ void fake_write(void __iomem *address, u32 value)
 	enum fake_space space = regs ? FAKE_REGS : FAKE_UAR;
 	u32 offset = at - (regs ? fake->regs : fake->uars);
 
+	fake_barrier(FAKE_STORES_FOR_CHIP);
 	note(space, true, offset, value);
 	fake_put(at, 0, value);
-	if (regs && offset == RESET_REGISTER)
+	if (regs && offset == FAKE_RESET)
 		reset();
 	else
 		fake_firmware_written(space, offset, value);
@@ -152,10 +152,16 @@ bool fake_present(struct pci_dev *pdev)
 	return !fake->absent_reads;
 }
 
+void fake_fence(unsigned int kinds)
+{
+	/* Orders all that any of the driver's barriers would. */
+	smp_mb();
+	fake_barrier(kinds);
+}
+
 void fake_write_barrier(void)
 {
-	/* The real thing, since work items share this memory. */
-	dma_wmb();
+	fake_fence(FAKE_STORES_FOR_CHIP | FAKE_STORES_FOR_CPUS);
 	if (fake->at_barrier)
 		fake->at_barrier();
 }
@@ -164,6 +170,8 @@ void fake_sleep(unsigned int ms)
 {
 	might_sleep();
 	note(FAKE_SLEEP, false, 0, ms);
+	if (fake->at_sleep)
+		fake->at_sleep();
 }
 
 u64 fake_time(void)
@@ -179,6 +187,7 @@ void fake_timer_start(struct hrtimer *timer, ktime_t when)
 
 void fake_timer_cancel(struct hrtimer *timer)
 {
+	fake_wait_for(FAKE_TIMER);
 	if (fake->timer == timer)
 		fake->timer = NULL;
 }
@@ -241,4 +250,6 @@ void fake_print(const char *format, ...)
 	vsnprintf(fake->printed + used, sizeof(fake->printed) - used, format, args);
 	spin_unlock_irqrestore(&fake->lock, flags);
 	va_end(args);
+	if (fake->at_print)
+		fake->at_print();
 }

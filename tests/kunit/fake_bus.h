@@ -6,6 +6,9 @@
 #include <linux/interrupt.h>
 #include <linux/pci.h>
 
+#include "fake_hold.h"
+#include "fake_order.h"
+
 struct ib_device;
 /* Where the capabilities are in configuration space */
 #define FAKE_PCIE	0x60
@@ -27,6 +30,7 @@ void fake_config_write(struct pci_dev *pdev, int offset, u32 value);
 void fake_config_write_word(struct pci_dev *pdev, int offset, u16 value);
 int fake_find_capability(struct pci_dev *pdev, int capability);
 bool fake_present(struct pci_dev *pdev);
+void fake_fence(unsigned int kinds);
 void fake_write_barrier(void);
 void fake_sleep(unsigned int ms);
 u64 fake_time(void);

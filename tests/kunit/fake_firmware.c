@@ -233,6 +233,9 @@ static void give_output(const struct fake_command *command, u8 *out)
 	case CMD_QUERY_QP:
 		memcpy(out, replies->qp, sizeof(replies->qp));
 		break;
+	case CMD_READ_MGM:
+		memset(out, 0, 256);
+		break;
 	case CMD_MAD_IFC:
 		/* Every attribute reads as a PortInfo with only a rate. */
 		memset(out, 0, 256);

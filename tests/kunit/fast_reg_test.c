@@ -5,8 +5,6 @@
 #include "driver.h"
 #include "fixture.h"
 
-#define FIRST_PAGE	0x12340000
-
 static struct test_qp *qp;
 static struct ib_mr *mr;
 
@@ -28,38 +26,13 @@ static void watch_syncs(const struct fake_command *told)
 	at_sync.rung = !writes_match(FAKE_UAR, FAKE_KERNEL_UAR + SEND_DOORBELL, "%s", "");
 }
 
-static void free_mr(void *unused)
-{
-	fake->replies.during = NULL;
-	mr->device->ops.dereg_mr(mr, NULL);
-}
-
-/* A region of two pages, mapped from the middle of the first */
 static int set_up(struct kunit *test)
 {
-	int err = fixture_plug(test);
-	struct scatterlist sg;
-	struct ib_pd *pd;
+	int err = fixture_start_with_fast_reg(test);
 
 	if (err)
 		return err;
-	mthca_params.fast_reg = true;
-	fixture_start(test);
-	pd = the_pd(test);
-	mr = pd->device->ops.alloc_mr(pd, IB_MR_TYPE_MEM_REG, 4);
-	KUNIT_ASSERT_NOT_ERR_OR_NULL(test, mr);
-	mr->device = pd->device;
-	mr->pd = pd;
-	mr->type = IB_MR_TYPE_MEM_REG;
-	keep(test, 1, free_mr);
-	/* The key that firmware saw at creation would need a sync first. */
-	ib_update_fast_reg_key(mr, ib_inc_rkey(mr->rkey));
-
-	sg_init_table(&sg, 1);
-	sg_dma_address(&sg) = FIRST_PAGE + 0x1000;
-	sg_dma_len(&sg) = 0x2800;
-	KUNIT_ASSERT_EQ(test, ib_map_mr_sg(mr, &sg, 1, NULL, SZ_8K), 1);
-
+	mr = make_fast_mr(test);
 	qp = make_qp(test, IB_QPT_RC, 4, NULL);
 	memset(&at_sync, 0, sizeof(at_sync));
 	fake->replies.during = watch_syncs;
@@ -281,6 +254,24 @@ static void a_sync_covers_only_what_came_before_it(struct kunit *test)
 	EXPECT_DOORBELLS(test, SEND_DOORBELL, "%s ......01", BY_FAMILY("000001C0", "01000300"));
 }
 
+static void destroy_the_qp(void)
+{
+	destroy(qp->ib);
+}
+
+/* The answer would wake the QP's tasklet. */
+static void destroying_a_qp_waits_for_its_sync(struct kunit *test)
+{
+	u16 token = invalidate_in_vain(test);
+
+	fake_put(fake->regs, FAKE_HCR + 0x18, 0);
+	fake_note_hold();
+	KUNIT_EXPECT_TRUE(test, fake_waits(destroy_the_qp));
+	fake_add_event(fake->command_eq, 0x0a, token, 0);
+	fake_fire(fake->command_eq);
+	fake_let_go();
+}
+
 static void a_sync_waits_for_a_busy_register(struct kunit *test)
 {
 	struct ib_send_wr invalidate = { .opcode = IB_WR_LOCAL_INV, .ex.invalidate_rkey = mr->rkey };
@@ -357,6 +348,7 @@ static struct kunit_case fast_reg_cases[] = {
 	ON_FAMILIES(a_halt_flushes_all_but_unsignalled_key_changes),
 	ON_SINAI(a_sync_needs_no_thread),
 	ON_FAMILIES(a_sync_covers_only_what_came_before_it),
+	ON_SINAI(destroying_a_qp_waits_for_its_sync),
 	ON_SINAI(a_sync_waits_for_a_busy_register),
 	ON_SINAI(a_refused_sync_halts_the_chip),
 	ON_SINAI(an_unanswered_sync_halts_the_chip),

@@ -116,6 +116,7 @@ int fixture_plug(struct kunit *test)
 	describe_pci(type);
 	fake_firmware_init();
 	mthca_params = params;
+	fake_hold_init();
 
 	fake->card.pdev = &fake->pdev;
 	fake->card.chip = &type->chip;
@@ -128,15 +129,26 @@ void fixture_start(struct kunit *test)
 	KUNIT_ASSERT_EQ_MSG(test, mthca_card_start(&fake->card), 0, "%s", fake->printed);
 }
 
-int fixture_plug_and_start(struct kunit *test)
+static int plug_and_start(struct kunit *test, bool fast_reg)
 {
 	int err = fixture_plug(test);
 
 	if (err)
 		return err;
+	mthca_params.fast_reg = fast_reg;
 	fixture_start(test);
 	fixture_forget();
 	return 0;
+}
+
+int fixture_plug_and_start(struct kunit *test)
+{
+	return plug_and_start(test, false);
+}
+
+int fixture_start_with_fast_reg(struct kunit *test)
+{
+	return plug_and_start(test, true);
 }
 
 void fixture_stop(void)
@@ -156,11 +168,16 @@ void fixture_halt(void)
 /* Every case ends by showing that the driver gives everything back. */
 void fixture_unplug(struct kunit *test)
 {
-	if (!fake || !fake->release)
+	if (!fake)
 		return;
-	fake_firmware_init();
-	fixture_stop();
-	fake->release(fake->release_data);
+	fake_catch_up();
+	fake_hold(FAKE_HANDLER, NULL);
+	fake_let_go();
+	if (fake->release) {
+		fake_firmware_init();
+		fixture_stop();
+		fake->release(fake->release_data);
+	}
 
 	KUNIT_EXPECT_EQ(test, atomic_read(&fake->blocks), 0);
 	KUNIT_EXPECT_EQ(test, atomic_read(&fake->maps), 0);

@@ -20,6 +20,7 @@ const void *fixture_sinai(const void *previous, char *name);
 
 int fixture_plug(struct kunit *test);
 int fixture_plug_and_start(struct kunit *test);
+int fixture_start_with_fast_reg(struct kunit *test);
 void fixture_unplug(struct kunit *test);
 void fixture_start(struct kunit *test);
 void fixture_stop(void);
@@ -74,6 +75,13 @@ const char *mismatch(void);
 
 enum { SEND_DOORBELL = 0x10, RECV_DOORBELL = 0x18, CQ_DOORBELL = 0x20, EQ_DOORBELL = 0x28 };
 
+enum { COMPLETION_EQ = 1, ASYNC_EQ, COMMAND_EQ };
+
+#define EQ_CONSUMER(eq)	(0x72000 + 8 * (eq))
+
+/* Ends a fake_watch(). */
+#define EXPECT_IN_ORDER(test)	KUNIT_EXPECT_STREQ(test, fake_second_follows_all(), "")
+
 #define EXPECT_PRINTED(test, text)						\
 	KUNIT_EXPECT_TRUE_MSG(test, strstr(fake->printed, text) != NULL,	\
 			      "the driver printed: %s", fake->printed)
@@ -117,6 +125,7 @@ struct test_qp *make_qp(struct kunit *test, enum ib_qp_type type, u32 depth,
 struct test_qp *make_golden_qp(struct kunit *test, enum ib_qp_type type);
 struct test_srq *make_srq(struct kunit *test, u32 requests, u32 entries);
 struct ib_ah *make_ah(struct kunit *test, struct rdma_ah_attr *attr);
+struct ib_mr *make_fast_mr(struct kunit *test);
 void *keep(struct kunit *test, size_t size, void (*destroy)(void *));
 void destroy(void *object);
 void destroy_all(void);
@@ -161,6 +170,7 @@ static inline __be32 *cqe(const struct test_cq *cq, u32 position)
 __be32 *add_cqe(struct test_cq *cq, u32 qp, u32 address, u32 last_word);
 void complete_send(struct test_qp *qp, u32 slot);
 void complete_recv(struct test_qp *qp, u32 slot);
+void overflow_completion_eq(void);
 
 /* Empties the CQ. Returns its ids in decimal, each failure's with "!" and its status. */
 const char *drain(struct test_cq *cq);

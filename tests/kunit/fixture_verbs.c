@@ -283,6 +283,33 @@ struct ib_ah *make_ah(struct kunit *test, struct rdma_ah_attr *attr)
 	return ah;
 }
 
+static void destroy_mr(void *object)
+{
+	ops()->dereg_mr(*(struct ib_mr **)object, NULL);
+}
+
+/* A region of two pages of 8 KiB, mapped from the middle of the first */
+struct ib_mr *make_fast_mr(struct kunit *test)
+{
+	struct ib_pd *ibpd = the_pd(test);
+	struct ib_mr *mr = ops()->alloc_mr(ibpd, IB_MR_TYPE_MEM_REG, 4);
+	struct scatterlist sg;
+
+	KUNIT_ASSERT_NOT_ERR_OR_NULL(test, mr);
+	mr->device = ibpd->device;
+	mr->pd = ibpd;
+	mr->type = IB_MR_TYPE_MEM_REG;
+	*(struct ib_mr **)keep(test, sizeof(mr), destroy_mr) = mr;
+	/* The key that firmware saw at creation would need a sync first. */
+	ib_update_fast_reg_key(mr, ib_inc_rkey(mr->rkey));
+
+	sg_init_table(&sg, 1);
+	sg_dma_address(&sg) = 0x12341000;
+	sg_dma_len(&sg) = 0x2800;
+	KUNIT_ASSERT_EQ(test, ib_map_mr_sg(mr, &sg, 1, NULL, SZ_8K), 1);
+	return mr;
+}
+
 static struct ib_sge one_entry = DATA(32);
 
 /* Unsignalled sends of one entry, with rising ids; good until the next call */
@@ -341,6 +368,14 @@ void complete_send(struct test_qp *qp, u32 slot)
 void complete_recv(struct test_qp *qp, u32 slot)
 {
 	add_cqe(qp->cq, qp->qpn, recv_slot(qp, slot), CQE_RECEIVED(0x04));
+}
+
+/* Returns when the driver has repaired it. */
+void overflow_completion_eq(void)
+{
+	fake_add_event(COMPLETION_EQ, 0x0f, 0, 0);
+	fake_fire(COMPLETION_EQ);
+	flush_workqueue(fake->card.work_queue);
 }
 
 const char *drain(struct test_cq *cq)

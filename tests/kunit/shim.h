@@ -36,8 +36,33 @@ static void ignore_all(int unused, ...)
 #define ioremap					fake_map
 #define iounmap					fake_unmap
 
+/* Each is the real thing too, since work items share this memory. */
 #undef dma_wmb
+#undef dma_rmb
+#undef wmb
+#undef smp_wmb
+#undef smp_rmb
+#undef smp_store_release
+#undef smp_load_acquire
 #define dma_wmb					fake_write_barrier
+#define wmb					fake_write_barrier
+#define dma_rmb()				fake_fence(FAKE_LOADS_FROM_CHIP | FAKE_LOADS_FROM_CPUS)
+#define smp_wmb()				fake_fence(FAKE_STORES_FOR_CPUS)
+#define smp_rmb()				fake_fence(FAKE_LOADS_FROM_CPUS)
+#define smp_store_release(at, value)		({ smp_wmb(); WRITE_ONCE(*(at), value); })
+#define smp_load_acquire(at)			acquire(at, READ_ONCE(*(at)))
+#define atomic64_set_release(at, value)		(smp_wmb(), atomic64_set(at, value))
+#define atomic64_read_acquire(at)		acquire(at, atomic64_read(at))
+#define atomic64_inc_return(at)			(smp_wmb(), atomic64_inc_return(at))
+#define acquire(at, load) \
+	({ __auto_type loaded = (load); fake_fence(0); fake_acquired(at); loaded; })
+
+#undef kfree_rcu
+#define synchronize_rcu()			wait_for(FAKE_RCU_READER, synchronize_rcu())
+#define synchronize_rcu_expedited()		wait_for(FAKE_RCU_READER, synchronize_rcu_expedited())
+#define kfree_rcu(at, head)			wait_for(FAKE_RCU_READER, kvfree_rcu(at, head))
+#define tasklet_kill(tasklet)			wait_for(FAKE_TASKLET, tasklet_kill(tasklet))
+#define wait_for(party, really)			({ fake_wait_for(party); really; })
 
 #undef kvcalloc
 #define kvcalloc				fake_kvcalloc
@@ -74,9 +99,9 @@ static void ignore_all(int unused, ...)
 #define pci_irq_vector(pdev, index)		(ignore(pdev), index)
 #define request_irq(irq, handler, flags, name, data) \
 	(ignore(flags, name), fake_set_handler(irq, handler, data))
-#define free_irq(irq, data)			fake_set_handler(irq, NULL, data)
-#define synchronize_irq				ignore
-#define disable_irq				ignore
+#define free_irq(irq, data)			(fake_set_handler(irq, NULL, data), synchronize_irq(irq))
+#define synchronize_irq(irq)			fake_wait_for(FAKE_HANDLER + (irq))
+#define disable_irq				synchronize_irq
 #define enable_irq				ignore
 #define irq_set_affinity_and_hint		ignore
 #define irq_update_affinity_hint		ignore
