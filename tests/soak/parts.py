@@ -11,7 +11,7 @@ from typing import Any
 
 from lab import Cluster, Config, LabError
 
-from . import fatal, outages, removal, restart, sweeps, workloads
+from . import fatal, inputs, outages, removal, restart, sweeps, workloads
 from .rig import CHECKED, PLAIN, Rig, Subject
 from .services import CHECKED_PAIR, PAIR, Services
 
@@ -76,6 +76,8 @@ PARTS = {part.name: part for part in (
     Part(sweeps.kernel_allocations, set_up=sweeps.aim_at_verbs),
     Part(sweeps.user_allocations, set_up=sweeps.aim_at_verbs),
     Part(workloads.random_verbs, seconds=30 * 60),
+    Part(inputs.random_packets, 100),
+    Part(inputs.random_driver_data, 100),
     Part(restart.kexec, 5),
     Part(restart.shutdown, 2),
     Part(outages.checked_outage, 12, config=CHECKED_PAIR, subject=Services),

@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from random import Random
 
 from lab import Cluster, Config, Job, LabError, wait_all
 from lab.agent import TIMEOUT
@@ -36,6 +37,10 @@ def figures(job: Job) -> Counter[str]:
     """The "name number" lines of a script's output."""
     lines = (line.split() for line in job.stdout.splitlines())
     return Counter({words[0]: int(words[1]) for words in lines if len(words) == 2})
+
+
+def draw_seed(random: Random) -> int:
+    return random.randrange(1, 2**31)
 
 
 class Card:

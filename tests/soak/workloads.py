@@ -7,7 +7,7 @@ from random import Random
 
 from lab import LabError, wait_all
 
-from .rig import Card, Rig, figures
+from .rig import Card, Rig, draw_seed, figures
 
 KILLS_PER_ROUND = 10
 REGIONS_PER_ROUND = 50
@@ -21,13 +21,9 @@ EVENT_QUEUES = (1, 2, 3)
 MISLED = ("PCI-6", "PCI-7", "PCI-8", "PCI-10")
 
 
-def _seed(random: Random) -> int:
-    return random.randrange(1, 2**31)
-
-
 def _run_processes(rig: Rig, command: str, count: int, random: Random) -> None:
     rig.give_lids()
-    wait_all([card.start(f"verbs {command} {count} {_seed(random)}") for card in rig.cards])
+    wait_all([card.start(f"verbs {command} {count} {draw_seed(random)}") for card in rig.cards])
     rig.expect_unused()
 
 
@@ -58,7 +54,7 @@ def exhaustion(rig: Rig, number: int, random: Random) -> None:
 
 
 def _corrupt_replies(card: Card, random: Random) -> None:
-    card.model(f"set seed={_seed(random)}")
+    card.model(f"set seed={draw_seed(random)}")
     for command in REPLIES_TO_VERBS:
         card.model(f"fault command corrupt opcode={command} nth={random.randint(2, 9)} count=all")
     card.model(f"fault cqe count={random.randrange(3)}")
@@ -80,9 +76,9 @@ def _survive_corruption(rig: Rig, random: Random) -> None:
     before = [card.count("fault.fired") for card in rig.cards]
     for card in rig.cards:
         _corrupt_replies(card, random)
-    scenarios = ["tour"] + [f"random_verbs count=200 seed={_seed(random)}" for _ in range(4)]
+    scenarios = ["tour"] + [f"random_verbs count=200 seed={draw_seed(random)}" for _ in range(4)]
     jobs = rig.start(shlex.join(["endure", *scenarios]))
-    forger = Random(_seed(random))
+    forger = Random(draw_seed(random))
 
     def forge() -> None:
         for card in rig.cards:
@@ -104,7 +100,7 @@ def _survive_corruption(rig: Rig, random: Random) -> None:
 
 def random_verbs(rig: Rig, number: int, random: Random) -> None:
     """Each verb's outcome is checked against a shadow of what it should do."""
-    jobs = [card.start(f"play random_verbs count={VERBS_PER_ROUND} seed={_seed(random)}")
+    jobs = [card.start(f"play random_verbs count={VERBS_PER_ROUND} seed={draw_seed(random)}")
             for card in rig.cards]
     wait_all(jobs)
     rig.expect_unused()

@@ -45,6 +45,11 @@ def test_consumers_and_processes_get_over_a_reset(cluster, name, number):
     PARTS[name].play(Rig(cluster), number, SEED)
 
 
+@pytest.mark.lab(CHECKED.but(iommu=False))
+def test_random_input_does_no_harm(cluster):
+    play(cluster, ("random-packets", 1), ("random-driver-data", 1))
+
+
 @pytest.mark.boot("outages")
 @pytest.mark.lab(full=[PAIR])
 def test_network_and_storage_come_through_outages(cluster):

@@ -3,7 +3,7 @@
 
 #include "soak.h"
 
-#define USAGE "usage: soak-verbs CARD-IN-SYSFS hold|tour|kill|regions|exhaust [NUMBER [SEED]]"
+#define USAGE "usage: soak-verbs CARD-IN-SYSFS hold|tour|kill|regions|exhaust|packets|driver-data [NUMBER [SEED]]"
 
 static const struct command {
 	const char *name;
@@ -14,6 +14,8 @@ static const struct command {
 	{ "kill", kill_tours },
 	{ "regions", use_regions },
 	{ "exhaust", exhaust_regions },
+	{ "packets", send_random_packets },
+	{ "driver-data", call_with_random_data },
 	{}
 };
 

@@ -20,6 +20,13 @@
 #define done(call)	granted(#call, call)
 #define destroyed(call)	gone(#call, call)
 
+#define ONE_OF(array)	((array)[random() % (sizeof(array) / sizeof(*(array)))])
+
+static inline bool one_in(int chances)
+{
+	return !(random() % chances);
+}
+
 /* An RC QP that is its own peer, with all that it needs */
 struct loop {
 	struct ibv_context *context;
@@ -50,5 +57,7 @@ void tour(unsigned int failing_allocation);
 void kill_tours(unsigned int count);
 void use_regions(unsigned int count);
 void exhaust_regions(unsigned int pages);
+void send_random_packets(unsigned int count);
+void call_with_random_data(unsigned int count);
 
 #endif
