@@ -72,6 +72,16 @@ class Cluster:
         for node in self.nodes:
             node.agent.wait_for_boot()
 
+    @property
+    def outsider_socket(self) -> Path:
+        assert self._model and self.config.outsider
+        return self._model.socket(self.config.all_cards[-1])
+
+    def outsider(self, request: str) -> dict[str, str]:
+        """The model's answer for that card"""
+        assert self._model and self.config.outsider
+        return self._model.request(self.config.all_cards[-1], request)
+
     def run(self, script: str, *, check: bool = True, timeout: float = TIMEOUT) -> list[Job]:
         """Run a script on all guests at once."""
         jobs = [node.start(script) for node in self.nodes]

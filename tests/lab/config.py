@@ -12,6 +12,7 @@ from .kernel import find_kernel
 PORTS = {"tavor": 2, "arbel-compat": 2, "arbel": 2, "sinai": 1}
 DRIVERS = ("new", "stock", "none")
 MAX_GUESTS = 2
+SWITCH_PORTS = 8
 MAX_CARDS_PER_GUEST = 4
 MAX_CPUS = 8
 MEMORY_RANGE = range(256, 65536 + 1)
@@ -52,6 +53,8 @@ class Config:
     root_ports: bool = True
     port2: bool = False
     cables: str = ""
+    switch: bool = False
+    outsider: str = ""  # a card after the others, which the caller gives to a machine of its own
     shares: tuple[Path, ...] = ()
     qemu_args: tuple[str, ...] = ()
     sanitize: bool = False
@@ -70,6 +73,8 @@ class Config:
         for share in self.shares:
             if not share.is_dir():
                 raise LabError(f"cannot share {share}: no such directory")
+        if self.switch and (self.cables or self.port2):
+            raise LabError("with a switch, port 1 of each guest's first card is cabled, and no other")
         plugs = [plug for cable in self.cabling for plug in cable]
         for plug in plugs:
             if plugs.count(plug) > 1:
@@ -90,8 +95,10 @@ class Config:
     @property
     def guests(self) -> int:
         count = len(self.cards.split(","))
-        if count > MAX_GUESTS:
-            raise LabError(f"guests are cabled back to back, so there are at most {MAX_GUESTS}; "
+        if self.switch and count > SWITCH_PORTS:
+            raise LabError(f"the switch has ports for at most {SWITCH_PORTS} guests")
+        if not self.switch and count > MAX_GUESTS:
+            raise LabError(f"without --switch there are at most {MAX_GUESTS} guests; "
                            "join the cards of one guest with '+'")
         return count
 
@@ -106,7 +113,7 @@ class Config:
     @property
     def all_cards(self) -> list[Card]:
         cards: list[Card] = []
-        for node, text in enumerate(self.cards.split(",")):
+        for node, text in enumerate([*self.cards.split(","), self.outsider or "none"]):
             entries = [] if text.strip().lower() == "none" else text.split("+")
             if len(entries) > MAX_CARDS_PER_GUEST:
                 raise LabError(f"a guest has at most {MAX_CARDS_PER_GUEST} cards")
@@ -119,11 +126,13 @@ class Config:
         return cards
 
     @property
-    def cabling(self) -> list[tuple[Plug, Plug]]:
-        """Each cable is a subnet of its own, managed from its first end."""
+    def cabling(self) -> list[tuple[Plug, ...]]:
+        """The ports of each subnet, which is managed from the first: a cable's or the switch's."""
         if self.cables:
             return [self._parse_cable(text) for text in self.cables.split()]
         cards = self.all_cards
+        if self.switch:
+            return [tuple(_plug(card, 1) for card in cards if not card.slot)] if cards else []
         if self.guests == 1:
             pairs = list(zip(cards[::2], cards[1::2]))
         else:

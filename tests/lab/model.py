@@ -26,8 +26,11 @@ class Model:
         command: list[str | Path] = [build_model(config.sanitize), "--control", self.control_socket]
         for card in self._cards:
             command += ["--card", ",".join([card.type, f"socket={self.socket(card)}", *card.keys])]
-        for a, b in config.cabling:
-            command += ["--cable", f"{a}-{b}"]
+        for plugs in config.cabling:
+            if config.switch:
+                command += [f"--cable={plug}-switch:{port}" for port, plug in enumerate(plugs, 1)]
+            else:
+                command += ["--cable", "-".join(map(str, plugs))]
         self._process = spawn(command, log, stdout=subprocess.PIPE)
         assert self._process.stdout
         with self._process.stdout as output:

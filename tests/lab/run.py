@@ -56,6 +56,7 @@ def make_parser() -> argparse.ArgumentParser:
         add(option, action="append", default=[], metavar=value, help=f"{meaning}; repeatable")
     for option, meaning in (
             ("--port2", "cable port 2 as well"),
+            ("--switch", "cable each guest's first card to a switch"),
             ("--no-subnet", "start neither OpenSM nor IPoIB"),
             ("--iommu", "put the cards behind a strict IOMMU"),
             ("--no-root-ports", "put the cards on the root bus"),
@@ -75,7 +76,7 @@ def make_config(options: argparse.Namespace) -> Config:
         subnet=not options.no_subnet, kernel=options.kernel,
         kernel_args=" ".join(options.kernel_arg), cpus=options.cpus, memory=options.memory,
         iommu=options.iommu, icount=options.icount, port2=options.port2,
-        root_ports=not options.no_root_ports,
+        root_ports=not options.no_root_ports, switch=options.switch,
         cables=" ".join(options.cable), qemu_args=tuple(options.qemu_arg),
         shares=tuple(Path(share).resolve() for share in options.share), sanitize=options.sanitize)
 

@@ -41,6 +41,7 @@ struct chip {
 	u8 pci_revision;
 	u8 node_revision;
 	bool memfree;
+	bool is_switch;
 	bool express;
 	bool sinai;
 	bool ddr_link;		/* 5 Gb/s a lane, not 2.5 */

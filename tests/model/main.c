@@ -4,16 +4,17 @@
 #include <getopt.h>
 #include <unistd.h>
 
-#include "card.h"
+#include "fabric/switch.h"
 
 #define EXIT_USAGE	2
 #define EXIT_BREACH	3
 #define MAX_KEYS	64
 #define DRAIN_ROUNDS	8
+#define CABLE_FORM	"a cable must look like 0:1-1:1 or 0:1-switch:1"
 
 static const char usage[] =
 	"usage: mthca-model [--control PATH] --card TYPE,socket=PATH[,KEY=VALUE...]...\n"
-	"                   [--cable CARD:PORT-CARD:PORT]...\n"
+	"                   [--cable CARD:PORT-CARD:PORT]... [--cable CARD:PORT-switch:PORT]...\n"
 	"TYPE is tavor, arbel-compat, arbel or sinai. Documentation/testing/model.md has the keys.\n";
 
 /* Each card's socket, then the control socket. */
@@ -47,22 +48,35 @@ static void add_card(char *text)
 		exit(EXIT_USAGE);
 }
 
-static struct port *cable_end(char *text)
+static struct card *cable_node(const char *text)
 {
-	const char *card_text = strsep(&text, ":");
-	struct port *port;
-	u64 card, number;
+	u64 card;
 
-	if (!text || !parse_number(card_text, UINT32_MAX, &card) ||
-	    !parse_number(text, UINT32_MAX, &number))
-		errx(EXIT_USAGE, "a cable must look like 0:1-1:1");
+	if (!strcasecmp(text, "switch"))
+		return &switch_get()->node;
+	if (!parse_number(text, UINT32_MAX, &card))
+		errx(EXIT_USAGE, CABLE_FORM);
 	if (card >= card_count)
 		errx(EXIT_USAGE, "a cable names card %llu, which does not exist", card);
-	port = port_find(cards[card], number);
+	return cards[card];
+}
+
+static struct port *cable_end(char *text)
+{
+	const char *name = strsep(&text, ":"), *kind;
+	struct card *node;
+	struct port *port;
+	u64 number;
+
+	if (!text || !parse_number(text, UINT32_MAX, &number))
+		errx(EXIT_USAGE, CABLE_FORM);
+	node = cable_node(name);
+	kind = switch_of(node) ? "the" : "card";
+	port = number ? port_find(node, number) : NULL;
 	if (!port)
-		errx(EXIT_USAGE, "card %llu has no port %llu", card, number);
+		errx(EXIT_USAGE, "%s %s has no port %llu", kind, name, number);
 	if (port->peer)
-		errx(EXIT_USAGE, "port %llu of card %llu has two cables", number, card);
+		errx(EXIT_USAGE, "port %llu of %s %s has two cables", number, kind, name);
 	return port;
 }
 
@@ -73,6 +87,9 @@ static void add_cable(char *text)
 
 	if (a == b)
 		errx(EXIT_USAGE, "a cable needs two different ports");
+	/* A packet could go round such a loop for ever. */
+	if (switch_of(a->card) && switch_of(b->card))
+		errx(EXIT_USAGE, "a cable cannot join the switch to itself");
 	a->peer = b;
 	b->peer = a;
 }

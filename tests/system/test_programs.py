@@ -11,6 +11,7 @@ from lab.srp import srp_disk
 from lab.traffic import PINGPONG_PORT, serve_and_connect
 
 from .admin import counting
+from .mpi import exchange_by_mpi
 from .setups import NEW, STOCK
 
 pytestmark = pytest.mark.lab(NEW, full=[STOCK])
@@ -125,29 +126,5 @@ def test_fio_verifies_an_srp_disk(cluster, target):
 
 
 @pytest.mark.full
-def test_mpi_job_runs_on_verbs(cluster, node0, node1):
-    program = node0.build("tests/system/programs/mpi-exchange")
-    # The guests have no sshd, so mpirun leaves the command for node1 in a file.
-    # The daemon there also wants to find the remote shell.
-    cluster.run(r"""
-        printf '#!/bin/sh\nshift; echo "$*" >/lab/mpi-daemon\n' >/tmp/remote-shell
-        chmod +x /tmp/remote-shell""")
-
-    with counting(node0) as grown0, counting(node1) as grown1:
-        jobs = [node1.start("lab_wait test -s /lab/mpi-daemon; bash /lab/mpi-daemon; "
-                            "rm /lab/mpi-daemon"),
-                node0.start("mpirun --allow-run-as-root --host node0,node1 "
-                            "--prtemca plm_ssh_agent /tmp/remote-shell "
-                            "--mca pml ucx --mca pml_ucx_tls any --mca pml_ucx_devices any "
-                            "--mca btl self --mca osc ^ucx -x UCX_MODULES=ib "
-                            f"-x UCX_TLS=rc_v,ud_v,self -x UCX_NET_DEVICES=mthca0:1 {program}")]
-        wait_all(jobs)
-    # Open MPI's hwloc reads all of each device's configuration space.
-    cluster.check(allow_rules=["PCI-5"])
-
-    size = sum(4 << shift for shift in range(0, 21, 2))
-    assert sorted(re.findall("rank.*", jobs[1].stdout)) == [
-        f"rank {rank} on node{rank}: {size} bytes, 0 wrong" for rank in (0, 1)]
-    # IPoIB is in datagram mode, so whatever it carries counts as UD.
-    for grown in (grown0, grown1):
-        assert grown["bytes.rc"] > 0.9 * size and grown["bytes.ud"] < 0.1 * size
+def test_mpi_job_runs_on_verbs(cluster):
+    exchange_by_mpi(cluster)

@@ -84,7 +84,7 @@ lab_subnet_works() {
 	for link in $LAB_LINKS; do
 		IFS=: read -r subnet side card port <<<"$link"
 		lab_holds "/sys/class/net/$(lab_netdev "$card" "$port")/carrier" 1 || return
-		[ "$side" = 1 ] || [ -e "/proc/$(<"/run/lab/opensm$subnet.pid")/fd/0" ] || return
+		[ "$side" != 0 ] || [ -e "/proc/$(<"/run/lab/opensm$subnet.pid")/fd/0" ] || return
 	done
 }
 

@@ -11,6 +11,8 @@ from lab.run import main, read_script
     ("--cards sinai,hermon", "unknown card 'hermon'; there are: tavor, arbel-compat"),
     ("--cards sinai,", "unknown card ''"),
     ("--cards sinai,sinai,sinai", "at most 2"),
+    ("--switch --cards " + ",".join(["sinai"] * 9), "at most 8"),
+    ("--switch --port2", "and no other"),
     ("--cards sinai+sinai+sinai+sinai+sinai", "at most 4 cards"),
     ("--cards tavor:hidden", "model key 'hidden' is not NAME=VALUE"),
     ("--driver old", "unknown driver 'old'"),

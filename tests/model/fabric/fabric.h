@@ -214,6 +214,7 @@ u32 packet_transport_bytes(const struct packet *packet);
 
 /* wire.c */
 void wire_send(struct port *port, struct packet *packet);
+void wire_cross_link(struct port *port, struct packet *packet);
 void wire_inject(struct port *port, struct packet *packet);
 bool wire_busy(void);
 void wire_deliver(void);
@@ -230,8 +231,15 @@ bool port_owns_gid(const struct port *port, const u8 *gid);
 u16 port_source_lid(const struct port *port, u8 path_bits);
 bool pkeys_match(u16 a, u16 b);
 
+/* mad.c */
+struct mad_call mad_call_for(struct port *port, u8 *mad);
+bool mad_is_smp(u8 *mad);
+void mad_make_response(struct mad_call *call);
+
 /* sma.c, port_info.c, pma.c: each returns a MAD status */
 u16 sma_answer(struct mad_call *call);
+u16 sma_stored(struct mad_call *call, u8 *kept);
+u16 sma_stored_halves(struct mad_call *call, u16 *kept);
 u16 pma_answer(struct mad_call *call);
 u16 port_info_answer(struct mad_call *call);
 void port_info_reset(struct port *port);
@@ -240,6 +248,7 @@ bool mkey_admits(struct mad_call *call, u16 slid);
 
 /* trap.c */
 void trap_capabilities_changed(struct port *port);
+void trap_link_changed(struct port *port);
 void trap_key_violated(struct port *port, enum key_violation violation, u16 slid);
 void trap_repress(struct port *port, u8 *mad);
 void smp_check_outgoing(struct port *port, struct packet *packet);

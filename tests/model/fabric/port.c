@@ -2,7 +2,7 @@
 /* Ports, their links, and the commands that open and close them (reference 10, section 7). */
 #include <infiniband/mad.h>
 
-#include "card.h"
+#include "switch.h"
 
 #define INITIAL_CAPABILITIES	0x02500a68
 #define FULL_MEMBER		0x8000
@@ -10,19 +10,29 @@
 
 struct port *port_find(struct card *card, u32 number)
 {
-	return number >= 1 && number <= card->chip->ports ? &card->ports[number - 1] : NULL;
+	if (number > card->chip->ports)
+		return NULL;
+	if (switch_of(card))
+		return &switch_of(card)->ports[number];
+	return number ? &card->ports[number - 1] : NULL;
 }
 
 void port_set_state(struct port *port, enum port_state state)
 {
+	bool link_changes = port->state == PORT_DOWN || state == PORT_DOWN;
+
 	if (port->state == state)
 		return;
 	trace(port->card, "port %u goes from state %d to %d", port->number, port->state, state);
 	port->state = state;
-	if (state == PORT_DOWN || state == PORT_ACTIVE)
+	if (switch_of(port->card)) {
+		if (link_changes)
+			switch_link_changed(switch_of(port->card));
+	} else if (state == PORT_DOWN || state == PORT_ACTIVE) {
 		event_raise_port(port->card,
 				 state == PORT_DOWN ? PORT_EVENT_DOWN : PORT_EVENT_ACTIVE,
 				 port->number);
+	}
 }
 
 static bool polling(const struct port *port)

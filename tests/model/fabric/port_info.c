@@ -106,14 +106,16 @@ static void apply(struct port *port, u8 *data)
 	set->lid = mad_get_field(data, 0, IB_PORT_LID_F);
 	set->lmc = mad_get_field(data, 0, IB_PORT_LMC_F);
 	set->sm_lid = mad_get_field(data, 0, IB_PORT_SMLID_F);
-	change_state(port, mad_get_field(data, 0, IB_PORT_STATE_F),
-		     mad_get_field(data, 0, IB_PORT_PHYS_STATE_F));
+	/* A switch's own port has no link. */
+	if (port->number)
+		change_state(port, mad_get_field(data, 0, IB_PORT_STATE_F),
+			     mad_get_field(data, 0, IB_PORT_PHYS_STATE_F));
 }
 
 static void describe_link(const struct port *port, u8 *data)
 {
 	bool up = port->state != PORT_DOWN, tavor = !port->card->chip->express;
-	bool ddr = up && speeds_of(port) & speeds_of(port->peer) & SPEED_DDR;
+	bool ddr = up && speeds_of(port) & speeds_of(port->peer ?: port) & SPEED_DDR;
 
 	mad_set_field(data, 0, IB_PORT_LINK_WIDTH_ACTIVE_F, !up && tavor ? WIDTH_1X : WIDTH_4X);
 	mad_set_field(data, 0, IB_PORT_LINK_SPEED_ACTIVE_F, ddr ? SPEED_DDR : SPEED_SDR);
@@ -140,7 +142,8 @@ static void describe(const struct port *port, const struct mad_call *call)
 u16 port_info_answer(struct mad_call *call)
 {
 	u32 number = bits(call->in_mod, 30, 0);
-	struct port *port = number ? port_find(call->port->card, number) : call->port;
+	struct card *card = call->port->card;
+	struct port *port = number || card->chip->is_switch ? port_find(card, number) : call->port;
 	bool valid;
 
 	if (!port)

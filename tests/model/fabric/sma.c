@@ -23,7 +23,7 @@ static u16 node_info(struct mad_call *call)
 	memset(data, 0, SMP_DATA_BYTES);
 	mad_set_field(data, 0, IB_NODE_BASE_VERS_F, 1);
 	mad_set_field(data, 0, IB_NODE_CLASS_VERS_F, 1);
-	mad_set_field(data, 0, IB_NODE_TYPE_F, IB_NODE_CA);
+	mad_set_field(data, 0, IB_NODE_TYPE_F, card->chip->is_switch ? IB_NODE_SWITCH : IB_NODE_CA);
 	mad_set_field(data, 0, IB_NODE_NPORTS_F, card->chip->ports);
 	mad_set_field64(data, 0, IB_NODE_SYSTEM_GUID_F, card->system_guid);
 	mad_set_field64(data, 0, IB_NODE_GUID_F, card->node_guid);
@@ -57,31 +57,35 @@ static u16 guid_info(struct mad_call *call)
 	return IB_MAD_STS_OK;
 }
 
-static u16 pkey_table(struct mad_call *call)
-{
-	u32 block = bits(call->in_mod, 15, 0);
-	u16 *pkeys = call->port->set.pkeys;
-
-	if (block >= PORT_PKEYS / PKEYS_PER_BLOCK || withheld(call, block))
-		return IB_MAD_STS_INV_ATTR_VALUE;
-	pkeys += block * PKEYS_PER_BLOCK;
-	for (u32 i = 0; i < PKEYS_PER_BLOCK; i += 2) {
-		if (call->set) {
-			pkeys[i] = get_bits(call->data, 2 * i, 31, 16);
-			pkeys[i + 1] = get_bits(call->data, 2 * i, 15, 0);
-		}
-		put32(call->data, 2 * i, (u32)pkeys[i] << 16 | pkeys[i + 1]);
-	}
-	return IB_MAD_STS_OK;
-}
-
-/* An attribute that is kept, and has no effect on the model. */
-static u16 stored(struct mad_call *call, u8 *kept)
+/* An attribute that a Set replaces whole */
+u16 sma_stored(struct mad_call *call, u8 *kept)
 {
 	if (call->set)
 		memcpy(kept, call->data, SMP_DATA_BYTES);
 	memcpy(call->data, kept, SMP_DATA_BYTES);
 	return IB_MAD_STS_OK;
+}
+
+/* The same, for a block of 16-bit entries */
+u16 sma_stored_halves(struct mad_call *call, u16 *kept)
+{
+	for (u32 i = 0; i < SMP_DATA_BYTES / 2; i += 2) {
+		if (call->set) {
+			kept[i] = get_bits(call->data, 2 * i, 31, 16);
+			kept[i + 1] = get_bits(call->data, 2 * i, 15, 0);
+		}
+		put32(call->data, 2 * i, (u32)kept[i] << 16 | kept[i + 1]);
+	}
+	return IB_MAD_STS_OK;
+}
+
+static u16 pkey_table(struct mad_call *call)
+{
+	u32 block = bits(call->in_mod, 15, 0);
+
+	if (block >= PORT_PKEYS / PKEYS_PER_BLOCK || withheld(call, block))
+		return IB_MAD_STS_INV_ATTR_VALUE;
+	return sma_stored_halves(call, call->port->set.pkeys + block * PKEYS_PER_BLOCK);
 }
 
 static u16 vl_arbitration(struct mad_call *call)
@@ -90,7 +94,7 @@ static u16 vl_arbitration(struct mad_call *call)
 
 	if (block != 1 && block != 3)
 		return IB_MAD_STS_INV_ATTR_VALUE;
-	return stored(call, call->port->set.arbitration[block / 2]);
+	return sma_stored(call, call->port->set.arbitration[block / 2]);
 }
 
 u16 sma_answer(struct mad_call *call)
@@ -107,11 +111,11 @@ u16 sma_answer(struct mad_call *call)
 	case IB_ATTR_PKEY_TBL:
 		return pkey_table(call);
 	case IB_ATTR_SLVL_TABLE:
-		return stored(call, call->port->set.sl_to_vl);
+		return sma_stored(call, call->port->set.sl_to_vl);
 	case IB_ATTR_VL_ARBITRATION:
 		return vl_arbitration(call);
 	case ATTR_LED_INFO:
-		return stored(call, call->port->set.led);
+		return sma_stored(call, call->port->set.led);
 	default:
 		return IB_MAD_STS_METHOD_ATTR_NOT_SUPPORTED;
 	}

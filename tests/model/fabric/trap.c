@@ -1,11 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-/* Traps, which firmware gives to the host to send on (reference 10, section 6). */
+/* Traps. Firmware gives them to the host to send on (reference 10, section 6). */
 #include <infiniband/mad.h>
 
-#include "card.h"
+#include "switch.h"
 
+#define NOTICE_URGENT		1
 #define NOTICE_SECURITY		2
 #define NOTICE_INFORMATION	4
+#define TRAP_LINK_STATE		128
 #define TRAP_CAPABILITIES	144
 #define TRAP_BAD_MKEY		256	/* P_Key and Q_Key follow */
 
@@ -20,7 +22,14 @@ static void deliver(struct timer *timer)
 	packet->operation = SEND_ONLY;
 	packet->length = MAD_BYTES;
 	memcpy(packet->payload, port->set.trap, MAD_BYTES);
-	wire_inject(port, packet);
+	if (switch_of(port->card)) {
+		packet->dlid = port->set.sm_lid;
+		packet->slid = port->set.lid;
+		switch_send(switch_of(port->card), packet);
+		packet_free(packet);
+	} else {
+		wire_inject(port, packet);
+	}
 	port->set.trap_sm_lid = port->set.sm_lid;
 	port->card->count.traps++;
 	timer_start(&port->trap_timer, SECOND, deliver);
@@ -40,7 +49,8 @@ static u8 *raise_notice(struct port *port, u32 type, u32 number)
 	mad_set_field64(mad, 0, IB_MAD_MKEY_F, port->set.mkey);
 	mad_set_field(data, 0, IB_NOTICE_IS_GENERIC_F, true);
 	mad_set_field(data, 0, IB_NOTICE_TYPE_F, type);
-	mad_set_field(data, 0, IB_NOTICE_PRODUCER_F, IB_NODE_CA);
+	mad_set_field(data, 0, IB_NOTICE_PRODUCER_F,
+		      switch_of(port->card) ? IB_NODE_SWITCH : IB_NODE_CA);
 	mad_set_field(data, 0, IB_NOTICE_TRAP_NUMBER_F, number);
 	mad_set_field(data, 0, IB_NOTICE_ISSUER_LID_F, port->set.lid);
 	timer_start(&port->trap_timer, 0, deliver);
@@ -56,6 +66,14 @@ void trap_capabilities_changed(struct port *port)
 	data = raise_notice(port, NOTICE_INFORMATION, TRAP_CAPABILITIES);
 	mad_set_field(data, 0, IB_NOTICE_DATA_144_LID_F, port->set.lid);
 	mad_set_field(data, 0, IB_NOTICE_DATA_144_CAPMASK_F, port->set.capabilities);
+}
+
+/* For a switch's own port */
+void trap_link_changed(struct port *port)
+{
+	if (port->set.sm_lid)
+		mad_set_field(raise_notice(port, NOTICE_URGENT, TRAP_LINK_STATE), 0,
+			      IB_NOTICE_DATA_LID_F, port->set.lid);
 }
 
 /* All three notices have the offender's LID where trap 144 has the port's. */

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 /* Carries packets over cables and loopback, and hands them to their QPs. */
-#include "card.h"
+#include "switch.h"
 
 static STAILQ_HEAD(, packet) in_flight = STAILQ_HEAD_INITIALIZER(in_flight);
 
@@ -22,7 +22,8 @@ static bool is_mad(const struct packet *packet)
 	       (packet->destination_qp < 2 || packet->source_qp < 2);
 }
 
-static void cross_link(struct port *port, struct packet *packet)
+/* Takes the packet over. */
+void wire_cross_link(struct port *port, struct packet *packet)
 {
 	bool smp = packet->vl == MANAGEMENT_VL;
 	struct port *peer = port->peer;
@@ -66,7 +67,7 @@ void wire_send(struct port *port, struct packet *packet)
 		count->packets.multicast++;
 		wire_inject(port, memcpy(packet_new(), packet, sizeof(*packet)));
 	}
-	cross_link(port, packet);
+	wire_cross_link(port, packet);
 }
 
 static bool addressed_to(const struct port *port, const struct packet *packet)
@@ -127,7 +128,10 @@ void wire_deliver(void)
 		struct packet *packet = STAILQ_FIRST(&in_flight);
 
 		STAILQ_REMOVE_HEAD(&in_flight, link);
-		receive(packet->destination, packet);
+		if (switch_of(packet->destination->card))
+			switch_receive(packet->destination, packet);
+		else
+			receive(packet->destination, packet);
 		packet_free(packet);
 	}
 }

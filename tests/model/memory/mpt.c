@@ -8,6 +8,12 @@ static bool copy_entry(struct card *card, u32 index, u8 *entry, enum direction d
 			  direction);
 }
 
+/* For an entry that reads as valid. iPXE starts the HCA twice on the same ICM. */
+static bool left_from_earlier_start(struct card *card, u32 index)
+{
+	return memfree(card) && !map_get(&card->hca.regions.checked, index);
+}
+
 static enum status check_index(struct card *card, u32 index, u32 key)
 {
 	if (index >= table_entries(card, TABLE_MPT) || table_index(card, TABLE_MPT, key) != index) {
@@ -23,8 +29,10 @@ static enum status check_index(struct card *card, u32 index, u32 key)
 		return STATUS_BAD_PARAMETER;
 	}
 	if (region_fetch(card, index).valid) {
-		rule_broken(card, MR_1, "MPT entry %u is already the hardware's", index);
-		return STATUS_BAD_OWNER;
+		bool tolerated = exception_allowed(card) && left_from_earlier_start(card, index);
+
+		rule_report(card, MR_1, tolerated, "MPT entry %u is already the hardware's", index);
+		return tolerated ? STATUS_OK : STATUS_BAD_OWNER;
 	}
 	return STATUS_OK;
 }

@@ -40,6 +40,8 @@ def peer_card():
     (f"{CARD}/absent/b", "No such file"), (f"{CARD} --cable 0:1", "0:1"),
     (f"{CARD} --cable 0:1-1:1", "card"), (f"{CARD} --cable 0:1-0:2", "port"),
     (f"{CARD} --cable 0:1-0:1", "different"), (f"{CARD} --card tavor,socket=a", "twice"),
+    (f"{CARD} --cable 0:1-switch:9", "the switch has no port 9"),
+    (f"{CARD} --cable 0:1-Switch:0", "no port 0"), (f"{CARD} --cable switch:1-switch:2", "itself"),
     (f"{CARD} --card tavor,socket=b --cable 0:1-1:1 --cable 0:1-1:2", "two cables")])
 def test_a_bad_command_line_is_explained(program, directory, arguments, cause):
     result = subprocess.run([program, *arguments.split()], cwd=directory, capture_output=True,

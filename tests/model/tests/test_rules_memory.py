@@ -35,6 +35,15 @@ def test_mpt_index(host, number):
     region.changed({0x08: 0x3E if number == 0x3F else number}).start()
 
 
+@excepted("MR-1", MEM_FREE)
+def test_mpt_entry_left_from_an_earlier_start(enabled):
+    enabled.init_hca()
+    Region(enabled, key=0x7000).start()
+    enabled.run("CLOSE_HCA")
+    enabled.run("INIT_HCA", 0, enabled.hca_parameters())
+    Region(enabled, key=0x7000).start()
+
+
 @breaks("MR-2")
 @each("changes", {"page size": {0x04: 20}, "region key": {0x20: 1}, "windows": {0x24: 1}})
 def test_bad_mpt_entry(host, changes):
