@@ -100,6 +100,7 @@ def _after_replay(rig: Rig, strikes: Sequence[int]) -> bool:
 
 
 def replay_commands(rig: Rig, number: int, random: Random) -> bool:
+    rig.set_bound(True)
     rig.model("cable pull 1")
     before = [card.count("fault.fired") for card in rig.cards]
     rig.each(f"outlive reload_refusing {number}")
@@ -109,6 +110,7 @@ def replay_commands(rig: Rig, number: int, random: Random) -> bool:
 
 def replay_allocations(rig: Rig, number: int, random: Random) -> bool:
     """After a reset through sysfs, the replay runs in the process that asked for it."""
+    rig.set_bound(True)
     jobs = rig.each(f"outlive starving {number} reset_through_sysfs")
     return _after_replay(rig, [figures(job)["struck"] for job in jobs])
 

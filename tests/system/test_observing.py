@@ -141,7 +141,9 @@ def test_a_lost_wake_up_shows_in_the_trace(cluster):
         cq = next(text.split()[0] for name, text in trace if "missed=1" in text)
         story = [(name, text) for name, text in trace
                  if {cq, cq.replace("cq", "object")} & set(text.split())]
-        assert [name for name, _ in story[:5]] == ["arm", "event", "arm", "completion", "arm"]
+        names = [name for name, _ in story]
+        # An arm is traced when it ends, and the chip's event may be quicker than that.
+        assert sorted(names[:2]) + names[2:5] == ["arm", "event", "arm", "completion", "arm"]
         assert "report-missed consumer=0 missed=1" in story[2][1]
 
 
