@@ -108,8 +108,11 @@ class Services(Subject):
             return
         self._stop()
         self._client, server = client, self.cluster.nodes[1 - client.number]
-        storages = [self._undo.enter_context(protocol(client, server))
-                    for protocol in (PatientSrp, SecondIser, DefaultNvme, FourthNfs)]
+        protocols: list[type[Storage]] = [PatientSrp, SecondIser, DefaultNvme, FourthNfs]
+        # iSER's own faults would end the checking of locks and DMA with their first report.
+        if "debug" in self.cluster.config.kernels:
+            protocols.remove(SecondIser)
+        storages = [self._undo.enter_context(protocol(client, server)) for protocol in protocols]
         self._verifiers = [Verifier(storage) for storage in storages]
         self._stream = Stream(client, server)
         self._wait_for_progress()
@@ -122,7 +125,10 @@ class Services(Subject):
             raise LabError("the TCP stream has been damaged")
         for verifier in self._verifiers:
             verifier.finish()
+        self.check()
         self._undo.close()
+        # Linux 6.12's NVMe target misorders two of its locks when a port is removed.
+        self.check(allow_log=["circular locking"])
         self._client = None
 
     def _wait_for_progress(self) -> None:
