@@ -47,14 +47,18 @@ static void ignore_all(int unused, ...)
 #define dma_wmb					fake_write_barrier
 #define wmb					fake_write_barrier
 #define dma_rmb()				fake_fence(FAKE_LOADS_FROM_CHIP | FAKE_LOADS_FROM_CPUS)
-#define smp_wmb()				fake_fence(FAKE_STORES_FOR_CPUS)
-#define smp_rmb()				fake_fence(FAKE_LOADS_FROM_CPUS)
-#define smp_store_release(at, value)		({ smp_wmb(); WRITE_ONCE(*(at), value); })
-#define smp_load_acquire(at)			acquire(at, READ_ONCE(*(at)))
-#define atomic64_set_release(at, value)		(smp_wmb(), atomic64_set(at, value))
-#define atomic64_read_acquire(at)		acquire(at, atomic64_read(at))
-#define atomic64_inc_return(at)			(smp_wmb(), atomic64_inc_return(at))
-#define acquire(at, load) \
+#define smp_wmb					order_stores
+#define smp_rmb					order_loads
+#define smp_store_release			store_release
+#define smp_load_acquire			load_acquire
+#define atomic64_set_release(at, value)		(order_stores(), atomic64_set(at, value))
+#define atomic64_read_acquire(at)		fake_acquire(at, atomic64_read(at))
+#define atomic64_inc_return(at)			(order_stores(), atomic64_inc_return(at))
+#define order_stores()				fake_fence(FAKE_STORES_FOR_CPUS)
+#define order_loads()				fake_fence(FAKE_LOADS_FROM_CPUS)
+#define store_release(at, value)		({ order_stores(); WRITE_ONCE(*(at), value); })
+#define load_acquire(at)			fake_acquire(at, READ_ONCE(*(at)))
+#define fake_acquire(at, load) \
 	({ __auto_type loaded = (load); fake_fence(0); fake_acquired(at); loaded; })
 
 #undef kfree_rcu

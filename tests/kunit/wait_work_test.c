@@ -201,8 +201,9 @@ static void (*next_watch)(void);
 
 static void replaced_watch(struct work_struct *work)
 {
-	void (*instead)(void) = xchg(&next_watch, NULL);
+	typeof(next_watch) instead = next_watch;
 
+	next_watch = NULL;
 	if (instead)
 		instead();
 	else

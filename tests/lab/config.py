@@ -74,7 +74,7 @@ class Config:
             if not share.is_dir():
                 raise LabError(f"cannot share {share}: no such directory")
         if self.switch and (self.cables or self.port2):
-            raise LabError("with a switch, port 1 of each guest's first card is cabled, and no other")
+            raise LabError("a switch takes port 1 of each guest's first card, and no other")
         plugs = [plug for cable in self.cabling for plug in cable]
         for plug in plugs:
             if plugs.count(plug) > 1:

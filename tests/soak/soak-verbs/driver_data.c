@@ -14,13 +14,18 @@
 #define DB_RECS_PER_PAGE	512
 #define SPARE_WORDS		4
 
-#define NO_DATA			NULL, 0
-#define DATA(driver)		&(driver), sizeof(driver)
-#define CALL(fd, verb, core, reply_type, ...) \
-	call(fd, IB_USER_VERBS_CMD_##verb, #verb, &(core), sizeof(core), sizeof(reply_type), \
-	     __VA_ARGS__)
-#define COMMAND(verb, core, reply, ...) \
-	CALL(loop.context->cmd_fd, verb, core, struct ib_uverbs_##reply##_resp, __VA_ARGS__)
+/* The driver's part of a command */
+struct data {
+	const void *bytes;
+	size_t size;
+};
+
+#define NO_DATA			((struct data){})
+#define DATA(driver)		((struct data){ &(driver), sizeof(driver) })
+#define CALL(fd, verb, core, reply_type, data) \
+	call(fd, IB_USER_VERBS_CMD_##verb, #verb, &(core), sizeof(core), sizeof(reply_type), data)
+#define COMMAND(verb, core, reply, data) \
+	CALL(loop.context->cmd_fd, verb, core, struct ib_uverbs_##reply##_resp, data)
 
 static struct loop loop;
 static struct ibv_mr *ring;
@@ -50,15 +55,15 @@ static void expect_refusal(const char *verb)
 
 /* Returns true if the kernel has granted it. Its reply is then in @reply. */
 static bool call(int fd, uint32_t command, const char *verb, const void *core, size_t core_size,
-		 size_t reply_size, const void *driver, size_t driver_size)
+		 size_t reply_size, struct data driver)
 {
 	struct ib_uverbs_cmd_hdr header = { .command = command };
 	uint32_t message[128] = {}, *data = message + (sizeof(header) + core_size) / 4;
-	size_t words = driver_size / 4, reply_words = 2;
+	size_t words = driver.size / 4, reply_words = 2;
 
 	memcpy((char *)message + sizeof(header), core, core_size);
-	if (driver)
-		memcpy(data, driver, driver_size);
+	if (driver.size)
+		memcpy(data, driver.bytes, driver.size);
 	if (one_in(4))
 		words = random() % (words + SPARE_WORDS);
 	if (one_in(4))
@@ -214,7 +219,7 @@ static void use_one_context(void)
 		get_context, alloc_pd, reg_mr, create_ah, create_and_resize_cq, create_and_resize_cq,
 		create_and_modify_srq, create_and_modify_qp, create_and_modify_qp,
 	};
-	static char entries[PAGE_BYTES] __attribute__((aligned(PAGE_BYTES)));
+	static _Alignas(PAGE_BYTES) char entries[PAGE_BYTES];
 
 	loop = (struct loop){};
 	make_loop(&loop);
