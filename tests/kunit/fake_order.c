@@ -43,13 +43,15 @@ static struct stale {
 static void take_picture(void)
 {
 	struct picture now = {};
+	unsigned long flags;
 
+	spin_lock_irqsave(&lock, flags);
 	memcpy(now.first, watch.first, watch.first_size);
 	memcpy(now.second, watch.second, watch.second_size);
-	if (watch.count && !memcmp(&now, &watch.pictures[watch.count - 1], sizeof(now)))
-		return;
-	if (!WARN_ON_ONCE(watch.count == MOST_PICTURES))
+	if ((!watch.count || memcmp(&now, &watch.pictures[watch.count - 1], sizeof(now))) &&
+	    !WARN_ON_ONCE(watch.count == MOST_PICTURES))
 		watch.pictures[watch.count++] = now;
+	spin_unlock_irqrestore(&lock, flags);
 }
 
 static void catch_up(struct stale *stale)
@@ -61,10 +63,8 @@ static void catch_up(struct stale *stale)
 
 void fake_barrier(unsigned int kinds)
 {
-	if (watch.kind & kinds) {
-		guard(spinlock_irqsave)(&lock);
+	if (watch.kind & kinds)
 		take_picture();
-	}
 	for (int i = 0; i < ARRAY_SIZE(stales); i++)
 		if (stales[i].kind & kinds && !--stales[i].barriers)
 			catch_up(&stales[i]);
@@ -81,7 +81,6 @@ void fake_acquired(const void *flag)
 void fake_watch(enum fake_barrier kind, const void *first, size_t first_size, const void *second,
 		size_t second_size)
 {
-	guard(spinlock_irqsave)(&lock);
 	watch = (typeof(watch)){
 		.first = first, .first_size = min_t(size_t, first_size, MOST_BYTES),
 		.second = second, .second_size = min_t(size_t, second_size, MOST_BYTES),
@@ -97,7 +96,6 @@ static const char *judge(bool all)
 {
 	unsigned int last, before;
 
-	guard(spinlock_irqsave)(&lock);
 	take_picture();
 	watch.kind = 0;
 	last = watch.count - 1;
