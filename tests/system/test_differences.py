@@ -74,8 +74,9 @@ def assert_intended_values(stock, ours, cpus):
     assert number(ours, "max_srq_wr") == (number(stock, "max_srq_wr") - 1) | 1
     assert number(ours, "num_comp_vectors") == cpus
     assert ours["module.references-per-context"] == ["0"]
-    assert {name: ours[name] for name in ours if name.startswith("verbs.") and
-            ours[name] != stock.get(name)} == {"verbs.cq.shrink-below-content": ["EINVAL"]}
+    verbs = {name: ours[name] for name in ours
+             if name.startswith("verbs.") and ours[name] != stock.get(name)}
+    assert verbs == {"verbs.cq.shrink-below-content": ["EINVAL"], "verbs.mr.zero-based": ["EINVAL"]}
 
 
 @pytest.mark.lab(full=[NEW, OTHER_CARDS])

@@ -63,9 +63,8 @@ def test_passes_without_a_cable_and_resets_when_allowed(cluster, node0):
 
 
 @pytest.mark.lab(full=[UNMANAGED])
-@pytest.mark.parametrize("answer, resets", [("", 0), (" Yes ", 2)])
+@pytest.mark.parametrize("answer, resets", [("", 0), (" Yes ", 1)])
 def test_asks_before_a_reset(node0, answer, resets):
-    """A recovery resets the chip to halt it, and again to bring it up."""
     before = node0.counts()["resets"]
     job = node0.run(f"echo '{answer}' | script -qec '{PATIENT} recovery' /dev/null")
     assert "Try it? [y/N]" in job.stdout

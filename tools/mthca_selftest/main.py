@@ -39,8 +39,8 @@ def _options() -> argparse.Namespace:
 def _consents() -> bool:
     if not sys.stdin.isatty():
         return False
-    print("The last check resets the card. That ends all its connections, and IPoIB, storage and "
-          "OpenSM must be set up again.\nTry it? [y/N] ", end="", flush=True)
+    print("The last check resets the card. Its links go down for a moment, and programs that use "
+          "verbs must open it again.\nTry it? [y/N] ", end="", flush=True)
     return sys.stdin.readline().strip().lower() in ("y", "yes")
 
 
