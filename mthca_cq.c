@@ -110,7 +110,7 @@ static int mthca_cq_alloc(struct mthca_dev *dev, struct mthca_cq *cq, u32 cqe_cn
 	INIT_LIST_HEAD(&cq->backlog);
 	INIT_LIST_HEAD(&cq->wqs);
 	INIT_WORK(&cq->sw_event, mthca_sw_flush_event);
-	mthca_cq_arm_under_lock(cq);
+	mthca_cq_forbid_lockless_arms(cq);
 
 	err = udata ? mthca_cq_init_user(dev, cq, udata) : mthca_cq_init_kernel(dev, cq);
 	if (err)
@@ -334,7 +334,7 @@ static int mthca_cq_move(struct mthca_dev *dev, struct mthca_cq *cq, struct mthc
 	guard(mutex)(&cq->resize_lock);
 	spin_lock_irq(&cq->lock);
 	cq->resize_buf = other;
-	mthca_cq_arm_under_lock(cq);
+	mthca_cq_forbid_lockless_arms(cq);
 	spin_unlock_irq(&cq->lock);
 	/* An arm without the lock may still be looking at the old ring. */
 	synchronize_rcu_expedited();

@@ -75,7 +75,7 @@ static void mthca_moderation_set(struct mthca_cq *cq, u16 count, u16 period)
 	spin_lock_irqsave(&cq->lock, flags);
 	cq->moderation->count = count;
 	cq->moderation->period = period;
-	mthca_cq_arm_under_lock(cq);
+	mthca_cq_forbid_lockless_arms(cq);
 	spin_unlock_irqrestore(&cq->lock, flags);
 }
 

@@ -122,7 +122,7 @@ static __always_inline int mthca_post_recv(struct mthca_qp *qp, const struct ib_
 			break;
 		}
 		if (!memfree && unlikely(batch.count == MTHCA_DB_MAX_RECVS)) {
-			batch.count = 0;
+			batch.count = mthca_recv_db_count(batch.count);
 			mthca_ring_rq_db(qp, batch);
 			batch = mthca_new_rq_batch(&qp->rq);
 		}
@@ -236,7 +236,7 @@ static __always_inline int mthca_post_srq(struct mthca_srq *srq, const struct ib
 			break;
 		}
 		if (!memfree && unlikely(++batch.count == MTHCA_DB_MAX_RECVS)) {
-			batch.count = 0;
+			batch.count = mthca_recv_db_count(batch.count);
 			mthca_announce_srq_recvs(srq, batch, memfree);
 			batch = mthca_new_srq_batch(srq);
 		}

@@ -12,7 +12,13 @@ struct mthca_recv_batch {
 	u32 first;			/* the first one's address and, for a QP, its size */
 };
 
-/* @number is the QP's or the SRQ's. A count of 0 stands for MTHCA_DB_MAX_RECVS. */
+/* The count for a doorbell that takes as many of @waiting receives as it can: 0 if it is full. */
+static __always_inline u32 mthca_recv_db_count(u32 waiting)
+{
+	return waiting < MTHCA_DB_MAX_RECVS ? waiting : 0;
+}
+
+/* @number is the QP's or the SRQ's. */
 static __always_inline void mthca_ring_recv_db(struct mthca_dev *dev, u32 number,
 					       struct mthca_recv_batch batch)
 {

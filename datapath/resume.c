@@ -128,8 +128,7 @@ static void mthca_tavor_ring_for_all_recvs(struct mthca_dev *dev, struct mthca_w
 		u32 nds = be32_get_bits(before->nds, MTHCA_LINK_NDS) ?:
 			  be32_get_bits(rq->oldest_link, MTHCA_LINK_NDS);
 		struct mthca_recv_batch batch = {
-			.count = min_t(u32, rq->head - index, MTHCA_DB_MAX_RECVS) &
-				 MTHCA_DB_RECV_COUNT,
+			.count = mthca_recv_db_count(rq->head - index),
 			.first = mthca_wqe_address(&rq->size, index) | nds,
 		};
 

@@ -98,7 +98,7 @@ static inline bool mthca_cq_plain(const struct mthca_cq *cq)
 }
 
 /* Makes arms take the lock, until one of them finds that there is no more need. */
-static inline void mthca_cq_arm_under_lock(struct mthca_cq *cq)
+static inline void mthca_cq_forbid_lockless_arms(struct mthca_cq *cq)
 {
 	WRITE_ONCE(cq->lockless_epoch, MTHCA_NO_EPOCH);
 }

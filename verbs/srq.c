@@ -203,8 +203,7 @@ static void mthca_srq_announce_all(struct mthca_dev *dev, struct mthca_srq *srq)
 	}
 	for (u32 index = 0; index < srq->posted; index += MTHCA_DB_MAX_RECVS) {
 		struct mthca_recv_batch batch = {
-			.count = min_t(u32, srq->posted - index, MTHCA_DB_MAX_RECVS) &
-				 MTHCA_DB_RECV_COUNT,
+			.count = mthca_recv_db_count(srq->posted - index),
 			.first = mthca_wqe_address(&srq->size, index),
 		};
 

@@ -51,7 +51,6 @@ enum mthca_doorbell {
 #define MTHCA_DB_SEND_COUNTER		GENMASK(23, 8)
 #define MTHCA_DB_SEND_FENCE		BIT(5)
 #define MTHCA_DB_QUEUE			GENMASK(31, 8)
-#define MTHCA_DB_RECV_COUNT		GENMASK(7, 0)
 #define MTHCA_DB_MAX_SENDS		255
 #define MTHCA_DB_MAX_RECVS		256
 

@@ -87,7 +87,7 @@ static void mailboxes_are_aligned_and_only_success_fills_them(struct kunit *test
 	__be32 in = cpu_to_be32(0x01020304), out[2] = {};
 
 	start(test, true);
-	KUNIT_EXPECT_EQ(test, RUN(INIT_IB, MTHCA_IN(&in)), 0);
+	KUNIT_EXPECT_EQ(test, RUN(SET_IB, MTHCA_IN(&in)), 0);
 	EXPECT_WORDS(test, fake->commands[0].mailbox, "01020304");
 	KUNIT_EXPECT_EQ(test, fake->commands[0].in & 0xfff, 0);
 	KUNIT_EXPECT_EQ(test, fake->commands[0].out, 0);

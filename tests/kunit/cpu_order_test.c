@@ -37,11 +37,6 @@ static void see_effect(void)
 	effect.seen = effect.done;
 }
 
-static void replay(struct kunit *test)
-{
-	KUNIT_ASSERT_EQ_MSG(test, mthca_stages_replay(the_dev()), 0, "%s", fake->printed);
-}
-
 static void a_request_counts_after_its_id_is_stored(struct kunit *test)
 {
 	struct test_qp *qp = make_qp(test, IB_QPT_RC, 1, NULL);
@@ -154,7 +149,7 @@ static void a_cq_is_live_after_the_chip_knows_it(struct kunit *test)
 	mthca_card_halt(&fake->card, NULL);
 	note_command(CMD_SW2HW_CQ);
 	WATCH(effect.done, cq->epoch);
-	replay(test);
+	fixture_replay(test);
 	EXPECT_IN_ORDER(test);
 }
 
@@ -192,7 +187,7 @@ static void a_chip_can_fail_after_its_epoch_is_live(struct kunit *test)
 {
 	mthca_card_halt(&fake->card, NULL);
 	WATCH(the_dev()->live_epoch, the_dev()->state);
-	replay(test);
+	fixture_replay(test);
 	EXPECT_IN_ORDER(test);
 }
 
@@ -201,7 +196,7 @@ static void the_hca_counts_as_running_after_its_start(struct kunit *test)
 	mthca_card_halt(&fake->card, NULL);
 	note_command(CMD_INIT_HCA);
 	WATCH(effect.done, the_dev()->hca_running);
-	replay(test);
+	fixture_replay(test);
 	EXPECT_IN_ORDER(test);
 }
 

@@ -323,6 +323,7 @@ static void a_cq_leaves_a_full_vector_for_the_first(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, mthca_eq_get(the_dev(), 1)->eqn, COMPLETION_EQ);
 	mthca_eq_put(further);
 	KUNIT_EXPECT_PTR_EQ(test, mthca_eq_get(the_dev(), 1), further);
+	fixture_note_numbers();
 }
 
 static void an_eq_that_overflows_is_installed_anew(struct kunit *test)
@@ -376,6 +377,7 @@ static void each_eq_has_its_own_vector_up_to_the_last(struct kunit *test)
 	fixture_start(test);
 	while (the_dev()->eq_table->count < the_dev()->eq_table->capacity)
 		KUNIT_ASSERT_EQ(test, mthca_irq_add_vector(the_dev()), 0);
+	fixture_note_numbers();
 	KUNIT_EXPECT_EQ(test, mthca_comp_vectors(the_dev()->eq_table), 29);
 	for (u32 number = 1; number < 32; number++)
 		KUNIT_EXPECT_EQ(test, fake->eqs[number].interrupt, 0x80 + number - 1);

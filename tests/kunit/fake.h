@@ -11,6 +11,7 @@
 
 #include "dev.h"
 #include "fake_bus.h"
+#include "fake_devlink.h"
 
 #define FAKE_BAR0		0xd0000000
 #define FAKE_BAR2		0xd0800000
@@ -24,6 +25,9 @@
 #define FAKE_ERROR_BUFFER	0x82a50
 #define FAKE_RESET		0xf0010
 #define FAKE_EQS		32
+#define FAKE_MGMS		16
+#define FAKE_KINDS		10
+#define FAKE_USER_DMA		0x40000000
 #define FAKE_FIRMWARES_WORD	0xf1f2f3f4
 enum {
 	CMD_SYS_EN = 0x01, CMD_QUERY_DEV_LIM = 0x03, CMD_QUERY_FW = 0x04,
@@ -38,7 +42,9 @@ enum {
 	CMD_SET_IB = 0x0c, CMD_HW2SW_CQ = 0x17, CMD_ARM_SRQ = 0x40,
 	CMD_HW2SW_EQ = 0x14, CMD_HW2SW_SRQ = 0x36, CMD_READ_MGM = 0x25,
 	CMD_ENABLE_LAM = 0xff8, CMD_UNMAP_ICM = 0xff9, CMD_MAP_ICM = 0xffa,
-	CMD_SET_ICM_SIZE = 0xffd,
+	CMD_SET_ICM_SIZE = 0xffd, CMD_SYS_DIS = 0x02, CMD_CLOSE_HCA = 0x08,
+	CMD_CONF_SPECIAL_QP = 0x23, CMD_WRITE_MGM = 0x26, CMD_UNMAP_ICM_AUX = 0xffb,
+	CMD_MAP_ICM_AUX = 0xffc, CMD_UNMAP_FA = 0xffe, CMD_MAP_FA = 0xfff,
 };
 
 /* A column of chapter 03, section 6 */
@@ -92,24 +98,48 @@ struct fake_replies {
 	void (*during)(const struct fake_command *command);
 };
 
+/* What firmware holds, until a reset */
+struct fake_objects {
+	int counts[FAKE_KINDS];		/* as fake_objects.c lists them */
+	u64 events;			/* the types that have an EQ */
+	u32 special_qpns[2];
+	__be32 mgms[FAKE_MGMS][0x40];
+};
+
 struct fake_card {
 	const struct fake_type *type;
 	struct mthca_card card;
 	struct pci_dev pdev, bridge;
 	struct pci_bus bus, parent_bus;
-	void (*release)(void *data);
-	void *release_data;
+	struct fake_action {
+		void (*run)(void *data);
+		void *data;
+	} actions[3];			/* for the unbind */
+	unsigned int action_count;
+	int registrations;		/* see fake_register() */
+	unsigned int saved_states;
+	int read_size;
+	bool bus_refuses_reads;
+	struct mthca_dev *registering;
+	void (*at_registration)(void);
+	unsigned long port_events[2];	/* a bit for each type that a port has had */
+	struct delayed_work *paused;
+	unsigned long pause;		/* in jiffies */
 
 	void *regs, *uars, *ddr;
 	u32 config[2][64];		/* the card's, then the bridge's */
 	unsigned int slow_return;	/* reads that fail after a reset */
 	unsigned int absent_reads;
 	atomic_t blocks, maps;		/* of DMA memory and of BARs, now held */
+	atomic_t allocations, pins;	/* of other memory, and of a process's pages */
+	unsigned long numbers;		/* driver_numbers_in_use() after the start */
+	long numbers_left;		/* how many more that were before the stop */
+	atomic_t steps_to_fault;
+	enum fake_step fault;		/* the step that has been made to fail */
 	u32 bus_offset;			/* what the host adds to DMA addresses */
 	void (*at_barrier)(void);	/* the chip looks at memory */
 	void (*at_sleep)(void);		/* the driver waits for the chip's reset */
 	void (*at_print)(void);
-	bool starved;			/* kvcalloc() fails */
 	u64 now;			/* in nanoseconds; see fake_pass_time() */
 	struct hrtimer *timer;		/* the one that is running */
 	u64 timer_end;
@@ -124,6 +154,7 @@ struct fake_card {
 	char printed[1024];
 
 	struct fake_replies replies;
+	struct fake_objects objects;
 	struct fake_command commands[128];	/* a ring */
 	unsigned int command_count;
 	u32 doorbell_words[8];
@@ -158,6 +189,7 @@ static inline u32 fake_get(const __be32 *words, u32 offset)
 void *fake_host_memory(u64 dma);
 irqreturn_t fake_interrupt(unsigned int irq);
 void fake_pass_time(u64 nanoseconds);
+void fake_fail_step(unsigned int number);
 
 void fake_firmware_init(void);
 void fake_firmware_written(enum fake_space space, u32 offset, u32 value);
@@ -168,5 +200,8 @@ __be32 *fake_db_rec(u32 index);
 __be32 *fake_add_event(u32 eq, u8 type, u32 object, u32 detail);
 irqreturn_t fake_fire(u32 eq);
 const struct fake_command *fake_find(u16 opcode);
+void fake_count_objects(const struct fake_command *command);
+void fake_count_refusal(const struct fake_command *command);
+const char *fake_object_left(void);
 
 #endif

@@ -27,7 +27,9 @@ static void reset(void)
 	for (int i = 0; i < ARRAY_SIZE(fake->config); i++)
 		memset(&fake->config[i][1], 0, sizeof(fake->config[i]) - 4);
 	memset(fake->regs + FAKE_HCR, 0, 0x1c);
+	memset(fake->regs + FAKE_ERROR_BUFFER, 0, 16 * 4);
 	memset(fake->icm, 0, sizeof(fake->icm));
+	memset(&fake->objects, 0, sizeof(fake->objects));
 	fake->absent_reads = fake->slow_return;
 }
 
@@ -62,6 +64,8 @@ void __iomem *fake_map(phys_addr_t address, size_t size)
 {
 	void *cpu;
 
+	if (fake_fails(FAKE_CALL))
+		return NULL;
 	if (address >= FAKE_BAR2 && address + size <= FAKE_BAR2 + FAKE_UARS * PAGE_SIZE)
 		cpu = fake->uars + (address - FAKE_BAR2);
 	else if (address >= FAKE_BAR4 && address + size <= FAKE_BAR4 + FAKE_DDR_BACKED)
@@ -77,15 +81,26 @@ void fake_unmap(void __iomem *address)
 	atomic_dec(&fake->maps);
 }
 
-void *fake_kvcalloc(size_t count, size_t size, gfp_t gfp)
+dma_addr_t fake_dma_map(struct page *page, size_t offset)
 {
-	return fake->starved ? NULL : kvcalloc(count, size, gfp);
+	if (fake_fails(FAKE_CALL))
+		return DMA_MAPPING_ERROR;
+	atomic_inc(&fake->blocks);
+	return page_to_phys(page) + offset + DMA_OFFSET + fake->bus_offset;
+}
+
+void fake_dma_unmap(void)
+{
+	atomic_dec(&fake->blocks);
 }
 
 void *fake_dma_alloc(void *owner, size_t size, dma_addr_t *dma, gfp_t gfp)
 {
-	void *cpu = (void *)__get_free_pages(gfp | __GFP_ZERO, get_order(size));
+	void *cpu;
 
+	if (fake_fails(FAKE_ALLOCATION))
+		return NULL;
+	cpu = (void *)__get_free_pages(gfp | __GFP_ZERO, get_order(size));
 	if (!cpu)
 		return NULL;
 	*dma = virt_to_phys(cpu) + DMA_OFFSET + fake->bus_offset;
@@ -205,6 +220,8 @@ void fake_pass_time(u64 nanoseconds)
 
 int fake_set_handler(unsigned int irq, irq_handler_t handler, void *data)
 {
+	if (handler && fake_fails(FAKE_CALL))
+		return -EBUSY;
 	fake->irqs[irq].handler = handler;
 	fake->irqs[irq].data = data;
 	return 0;
@@ -222,11 +239,25 @@ irqreturn_t fake_interrupt(unsigned int irq)
 	return result;
 }
 
-int fake_add_action(struct device *device, void (*action)(void *), void *data)
+struct mthca_card *fake_card(void)
 {
-	fake->release = action;
-	fake->release_data = data;
-	return 0;
+	return &fake->card;
+}
+
+void __iomem *fake_regs(void)
+{
+	return (void __iomem __force *)fake->regs;
+}
+
+void fake_save_state(void)
+{
+	fake->saved_states++;
+}
+
+int fake_set_read_size(struct pci_dev *pdev, int size)
+{
+	fake->read_size = size;
+	return fake->bus_refuses_reads ? -EINVAL : 0;
 }
 
 /* The default P_Key, and then 0x8001, 0x8002 and so on */

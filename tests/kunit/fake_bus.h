@@ -10,6 +10,9 @@
 #include "fake_order.h"
 
 struct ib_device;
+struct ib_event;
+struct mthca_card;
+
 /* Where the capabilities are in configuration space */
 #define FAKE_PCIE	0x60
 #define FAKE_PCIX	0x70
@@ -20,7 +23,20 @@ u32 fake_read(const void __iomem *address);
 void __iomem *fake_map(phys_addr_t address, size_t size);
 void fake_unmap(void __iomem *address);
 
-void *fake_kvcalloc(size_t count, size_t size, gfp_t gfp);
+enum fake_step { FAKE_NO_STEP, FAKE_ALLOCATION, FAKE_CALL, FAKE_COMMAND };
+
+bool fake_fails(enum fake_step step);
+void *fake_alloc(size_t size, gfp_t gfp);
+void fake_free(const void *memory);
+void fake_note_free(void);
+struct ib_umem *fake_umem_get(struct ib_device *ibdev, unsigned long start, size_t length,
+			      int access);
+int fake_copy(void *to, const void *from, size_t size);
+int fake_pin(unsigned long address, int count, unsigned int flags, struct page **page);
+void fake_unpin(struct page *page);
+
+dma_addr_t fake_dma_map(struct page *page, size_t offset);
+void fake_dma_unmap(void);
 void *fake_dma_alloc(void *owner, size_t size, dma_addr_t *dma, gfp_t gfp);
 void fake_dma_free(void *owner, size_t size, void *cpu, dma_addr_t dma);
 
@@ -39,6 +55,16 @@ void fake_timer_cancel(struct hrtimer *timer);
 
 int fake_set_handler(unsigned int irq, irq_handler_t handler, void *data);
 int fake_add_action(struct device *device, void (*action)(void *), void *data);
+struct mthca_card *fake_card(void);
+void __iomem *fake_regs(void);
+int fake_register(void);
+void fake_unregister(void);
+int fake_register_device(struct ib_device *ibdev);
+void fake_save_state(void);
+int fake_set_read_size(struct pci_dev *pdev, int size);
+void fake_mod_delayed_work(struct workqueue_struct *queue, struct delayed_work *work,
+			   unsigned long delay);
+void fake_dispatch_event(const struct ib_event *event);
 int fake_pkey(struct ib_device *ibdev, u32 port, int index, u16 *pkey);
 __printf(1, 2) void fake_print(const char *format, ...);
 

@@ -197,6 +197,9 @@ static void take_input(struct fake_command *command)
 			.interrupt = fake_get(in, 0x14),
 		};
 		break;
+	case CMD_WRITE_MGM:
+		memcpy(fake->objects.mgms[number % FAKE_MGMS], in, 256);
+		break;
 	case CMD_INIT_IB:
 	case CMD_SET_IB:
 	case CMD_SW2HW_CQ:
@@ -234,7 +237,7 @@ static void give_output(const struct fake_command *command, u8 *out)
 		memcpy(out, replies->qp, sizeof(replies->qp));
 		break;
 	case CMD_READ_MGM:
-		memset(out, 0, 256);
+		memcpy(out, fake->objects.mgms[command->in_mod % FAKE_MGMS], 256);
 		break;
 	case CMD_MAD_IFC:
 		/* Every attribute reads as a PortInfo with only a rate. */
@@ -249,6 +252,10 @@ static u8 execute(struct fake_command *command, u64 *result)
 {
 	if (command->opcode == fake->replies.refused)
 		return fake->replies.status;
+	if (fake_fails(FAKE_COMMAND)) {
+		fake_count_refusal(command);
+		return 0x01;
+	}
 
 	switch (command->opcode) {
 	case CMD_ENABLE_LAM:
@@ -265,6 +272,7 @@ static u8 execute(struct fake_command *command, u64 *result)
 		break;
 	}
 	take_input(command);
+	fake_count_objects(command);
 	give_output(command, fake_host_memory(command->out));
 	return 0;
 }

@@ -335,6 +335,39 @@ static void an_answer_without_its_interrupt_ends_a_sync(struct kunit *test)
 	EXPECT_DOORBELLS(test, SEND_DOORBELL, "........ ......01");
 }
 
+static void a_mapping_must_suit_the_region_and_the_chip(struct kunit *test)
+{
+	struct scatterlist sg;
+
+	sg_init_table(&sg, 1);
+	sg_dma_address(&sg) = SZ_1M;
+	sg_dma_len(&sg) = 5 * SZ_64K;
+	KUNIT_EXPECT_EQ(test, ib_map_mr_sg(mr, &sg, 1, NULL, 3 * SZ_4K), -EINVAL);
+	KUNIT_EXPECT_EQ(test, ib_map_mr_sg(mr, &sg, 1, NULL, SZ_2K), -EINVAL);
+	KUNIT_EXPECT_EQ(test, post_register(mr->rkey, 0, 0), -EINVAL);
+
+	ib_map_mr_sg(mr, &sg, 1, NULL, SZ_64K);
+	KUNIT_EXPECT_LE(test, mr->length, 4 * SZ_64K);
+	mr->iova++;
+	mr->length = U64_MAX;
+	KUNIT_EXPECT_EQ(test, post_register(mr->rkey, 0, 0), -EINVAL);
+}
+
+static void a_fenced_invalidation_waits_for_reads(struct kunit *test)
+{
+	struct ib_rdma_wr read = { .wr = { .wr_id = 7, .opcode = IB_WR_RDMA_READ } };
+
+	register_quietly(test);
+	KUNIT_ASSERT_EQ(test, post(&read.wr), 0);
+	KUNIT_ASSERT_EQ(test, post_invalidate(mr->rkey, IB_SEND_FENCE), 0);
+	KUNIT_EXPECT_EQ(test, at_sync.count, 0);
+	add_cqe(qp->cq, qp->qpn, send_slot(qp, 1), CQE_SENT(0x10));
+	drain(qp->cq);
+	driver_settle_send_queue(qp->ib);
+	KUNIT_EXPECT_EQ(test, at_sync.count, 1);
+	EXPECT_WORDS(test, wqe(qp, send_slot(qp, 1)), "......80 000000C1");
+}
+
 static struct kunit_case fast_reg_cases[] = {
 	ON_FAMILIES(registering_writes_the_tables_and_posts_a_nop),
 	ON_SINAI(what_firmware_stored_in_an_entry_stays),
@@ -353,6 +386,8 @@ static struct kunit_case fast_reg_cases[] = {
 	ON_SINAI(a_refused_sync_halts_the_chip),
 	ON_SINAI(an_unanswered_sync_halts_the_chip),
 	ON_SINAI(an_answer_without_its_interrupt_ends_a_sync),
+	ON_SINAI(a_mapping_must_suit_the_region_and_the_chip),
+	ON_FAMILIES(a_fenced_invalidation_waits_for_reads),
 	{}
 };
 

@@ -1,13 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 /* Plugging a fake card in for each case, and comparing what the driver did to it. */
 
-#include <linux/module.h>
-
 #include "base/fatal.h"
+#include "device/stages.h"
+#include "driver.h"
 #include "fixture.h"
-
-MODULE_DESCRIPTION("KUnit tests of ib_mthca");
-MODULE_LICENSE("Dual BSD/GPL");
 
 /* The first two stand for their families; only that Arbel has checksums. */
 static const struct fake_type types[] = {
@@ -108,6 +105,7 @@ int fixture_plug(struct kunit *test)
 	fake->uars = uars;
 	fake->ddr = ddr;
 	memset(regs + FAKE_HCR, 0, 0x100);
+	memset(regs + FAKE_ERROR_BUFFER, 0, 16 * 4);
 	if (!type->chip.memfree)
 		memset(ddr, 0, sizeof(ddr));
 
@@ -120,13 +118,20 @@ int fixture_plug(struct kunit *test)
 
 	fake->card.pdev = &fake->pdev;
 	fake->card.chip = &type->chip;
-	fake->card.regs = (void __iomem __force *)fake->regs;
+	fake->card.regs = fake_regs();
 	return mthca_card_init(&fake->card);
+}
+
+/* What is in use now belongs to the card, and need not be given back before it stops. */
+void fixture_note_numbers(void)
+{
+	fake->numbers = driver_numbers_in_use(the_dev());
 }
 
 void fixture_start(struct kunit *test)
 {
 	KUNIT_ASSERT_EQ_MSG(test, mthca_card_start(&fake->card), 0, "%s", fake->printed);
+	fixture_note_numbers();
 }
 
 static int plug_and_start(struct kunit *test, bool fast_reg)
@@ -154,7 +159,19 @@ int fixture_start_with_fast_reg(struct kunit *test)
 void fixture_stop(void)
 {
 	destroy_all();
+	if (the_dev() && fake->numbers)
+		fake->numbers_left += driver_numbers_in_use(the_dev()) - fake->numbers;
+	fake->numbers = 0;
 	mthca_card_stop(&fake->card);
+}
+
+void fixture_unbind(void)
+{
+	while (fake->action_count) {
+		const struct fake_action *action = &fake->actions[--fake->action_count];
+
+		action->run(action->data);
+	}
 }
 
 void fixture_halt(void)
@@ -165,24 +182,47 @@ void fixture_halt(void)
 	flush_workqueue(fake->card.work_queue);
 }
 
+void fixture_replay(struct kunit *test)
+{
+	KUNIT_ASSERT_EQ_MSG(test, mthca_stages_replay(the_dev()), 0, "%s", fake->printed);
+	flush_workqueue(fake->card.work_queue);
+}
+
+/* Names something that a card has kept although it has stopped, or returns "". */
+const char *fixture_leak(void)
+{
+	for (int irq = 0; irq < ARRAY_SIZE(fake->irqs); irq++)
+		if (fake->irqs[irq].handler)
+			return "an interrupt";
+	/* The card's report lasts until the unbind. */
+	if (atomic_read(&fake->allocations) != !!fake->action_count)
+		return "memory";
+	if (atomic_read(&fake->blocks))
+		return "DMA memory";
+	if (atomic_read(&fake->maps))
+		return "a part of a BAR";
+	if (fake->registrations || fake_devlink.priv || fake_devlink.reporter || fake_devlink.registered)
+		return "a registration";
+	if (atomic_read(&fake->pins))
+		return "a pinned page";
+	return fake->numbers_left ? "a number" : fake_object_left();
+}
+
 /* Every case ends by showing that the driver gives everything back. */
 void fixture_unplug(struct kunit *test)
 {
 	if (!fake)
 		return;
+	fake_fail_step(0);
 	fake_catch_up();
 	fake_hold(FAKE_HANDLER, NULL);
 	fake_let_go();
-	if (fake->release) {
+	if (fake->action_count) {
 		fake_firmware_init();
 		fixture_stop();
-		fake->release(fake->release_data);
+		fixture_unbind();
 	}
-
-	KUNIT_EXPECT_EQ(test, atomic_read(&fake->blocks), 0);
-	KUNIT_EXPECT_EQ(test, atomic_read(&fake->maps), 0);
-	for (int i = 0; i < ARRAY_SIZE(fake->icm); i++)
-		KUNIT_EXPECT_EQ(test, fake->icm[i].size, 0);
+	KUNIT_EXPECT_STREQ(test, fixture_leak(), "");
 }
 
 void fixture_forget(void)
@@ -190,6 +230,7 @@ void fixture_forget(void)
 	fake->access_count = 0;
 	fake->command_count = 0;
 	fake->printed[0] = '\0';
+	memset(fake->port_events, 0, sizeof(fake->port_events));
 }
 
 const struct fake_command *command(struct kunit *test, u16 opcode)

@@ -23,9 +23,20 @@ int fixture_plug_and_start(struct kunit *test);
 int fixture_start_with_fast_reg(struct kunit *test);
 void fixture_unplug(struct kunit *test);
 void fixture_start(struct kunit *test);
+void fixture_note_numbers(void);
 void fixture_stop(void);
+void fixture_unbind(void);
 void fixture_halt(void);
+void fixture_replay(struct kunit *test);
+const char *fixture_leak(void);
 void fixture_forget(void);
+
+int fixture_plug_for_probe(struct kunit *test);
+int fixture_plug_and_probe(struct kunit *test);
+int fixture_probe(void);
+void fixture_fail(void);
+void fixture_run_due_work(void);
+unsigned int fixture_skip_pause(void);
 
 #define FIXTURE_SUITE(suite, set_up)					\
 	static struct kunit_suite suite##_suite = {			\
@@ -39,6 +50,16 @@ void fixture_forget(void);
 static inline struct mthca_dev *the_dev(void)
 {
 	return fake->card.dev;
+}
+
+static inline bool fixture_card_runs(void)
+{
+	return the_dev() && !mthca_failed(the_dev());
+}
+
+static inline const struct ib_device_ops *ops(void)
+{
+	return &the_dev()->ib.ops;
 }
 
 static inline bool memfree(void)
@@ -127,8 +148,17 @@ struct test_srq *make_srq(struct kunit *test, u32 requests, u32 entries);
 struct ib_ah *make_ah(struct kunit *test, struct rdma_ah_attr *attr);
 struct ib_mr *make_fast_mr(struct kunit *test);
 void *keep(struct kunit *test, size_t size, void (*destroy)(void *));
+int keep_if_made(int err);
 void destroy(void *object);
 void destroy_all(void);
+
+/* For keep(). That of a region is given a place that points to it. */
+void destroy_pd(void *object);
+void destroy_cq(void *object);
+void destroy_qp(void *object);
+void destroy_srq(void *object);
+void destroy_ah(void *object);
+void destroy_mr(void *object);
 
 int modify_qp(struct test_qp *qp, struct ib_qp_attr *attr, int mask);
 void move_qp(struct kunit *test, struct test_qp *qp, enum ib_qp_state state);

@@ -14,11 +14,6 @@ static struct kept {
 static unsigned int kept_count;
 static struct ib_pd *pd;
 
-static const struct ib_device_ops *ops(void)
-{
-	return &the_dev()->ib.ops;
-}
-
 static void *allocate(struct kunit *test, size_t size)
 {
 	void *memory = kunit_kzalloc(test, size, GFP_KERNEL);
@@ -39,9 +34,12 @@ void *keep(struct kunit *test, size_t size, void (*destructor)(void *))
 	return object;
 }
 
-static void disown_newest(void)
+/* Forgets the newest object if its creation has ended with @err, which it returns. */
+int keep_if_made(int err)
 {
-	kfree(kept[--kept_count].object);
+	if (err)
+		kfree(kept[--kept_count].object);
+	return err;
 }
 
 void destroy(void *object)
@@ -63,7 +61,7 @@ void destroy_all(void)
 	pd = NULL;
 }
 
-static void destroy_pd(void *object)
+void destroy_pd(void *object)
 {
 	ops()->dealloc_pd(object, NULL);
 }
@@ -82,9 +80,7 @@ struct ib_pd *the_pd(struct kunit *test)
 
 static void assert_created(struct kunit *test, int err)
 {
-	if (err)
-		disown_newest();
-	KUNIT_ASSERT_EQ(test, err, 0);
+	KUNIT_ASSERT_EQ(test, keep_if_made(err), 0);
 }
 
 static void count_event(struct ib_cq *ibcq, void *cq)
@@ -92,7 +88,7 @@ static void count_event(struct ib_cq *ibcq, void *cq)
 	((struct test_cq *)cq)->events++;
 }
 
-static void destroy_cq(void *object)
+void destroy_cq(void *object)
 {
 	ops()->destroy_cq(object, NULL);
 }
@@ -119,7 +115,7 @@ struct test_cq *make_cq(struct kunit *test, int capacity)
 	return cq;
 }
 
-static void destroy_qp(void *object)
+void destroy_qp(void *object)
 {
 	ops()->destroy_qp(object, NULL);
 }
@@ -157,9 +153,7 @@ int try_qp(struct kunit *test, struct ib_qp_init_attr *init, struct test_qp **ma
 	qp->ib->pd = ibpd;
 	qp->ib->qp_type = init->qp_type;
 	qp->ib->srq = init->srq;
-	err = ops()->create_qp(qp->ib, init, NULL);
-	if (err)
-		disown_newest();
+	err = keep_if_made(ops()->create_qp(qp->ib, init, NULL));
 	qp->cap = init->cap;
 	*made = qp;
 	return err;
@@ -239,7 +233,7 @@ struct test_qp *make_golden_qp(struct kunit *test, enum ib_qp_type type)
 	return qp;
 }
 
-static void destroy_srq(void *object)
+void destroy_srq(void *object)
 {
 	ops()->destroy_srq(object, NULL);
 }
@@ -264,7 +258,7 @@ struct test_srq *make_srq(struct kunit *test, u32 requests, u32 entries)
 	return srq;
 }
 
-static void destroy_ah(void *object)
+void destroy_ah(void *object)
 {
 	ops()->destroy_ah(object, 0);
 }
@@ -283,7 +277,7 @@ struct ib_ah *make_ah(struct kunit *test, struct rdma_ah_attr *attr)
 	return ah;
 }
 
-static void destroy_mr(void *object)
+void destroy_mr(void *object)
 {
 	ops()->dereg_mr(*(struct ib_mr **)object, NULL);
 }

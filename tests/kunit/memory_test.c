@@ -258,14 +258,18 @@ static void numbers_vary_but_never_mean_multicast(struct kunit *test)
 static void a_start_without_memory_brings_no_old_qp_numbers_back(struct kunit *test)
 {
 	const u32 generation = 5;
+	unsigned int step = 0;
 
 	fixture_start(test);
 	the_dev()->res->qps.generation = generation;
 	fixture_stop();
 
-	fake->starved = true;
-	KUNIT_ASSERT_EQ(test, mthca_card_start(&fake->card), -ENOMEM);
-	fake->starved = false;
+	while (!strstr(fake->printed, "stage \"doorbell page\"")) {
+		fixture_forget();
+		fake_fail_step(++step);
+		if (!mthca_card_start(&fake->card))
+			fixture_stop();
+	}
 	fixture_start(test);
 	KUNIT_EXPECT_GT(test, the_dev()->res->qps.generation, generation);
 }

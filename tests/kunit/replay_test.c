@@ -18,12 +18,6 @@ static void halt_chip(void)
 	fixture_forget();
 }
 
-static void replay(struct kunit *test)
-{
-	KUNIT_ASSERT_EQ_MSG(test, mthca_stages_replay(the_dev()), 0, "%s", fake->printed);
-	settle();
-}
-
 static void post_datagram(struct kunit *test, struct test_qp *qp, u64 id, int flags)
 {
 	struct ib_sge sge = DATA(32);
@@ -62,7 +56,7 @@ static void the_chip_is_told_the_same_as_the_first_time(struct kunit *test)
 	fake_put(first[ARRAY_SIZE(opcodes) - 1].mailbox, 8 + 0x78, 0);
 
 	halt_chip();
-	replay(test);
+	fixture_replay(test);
 	for (int i = 0; i < ARRAY_SIZE(opcodes); i++) {
 		const struct fake_command *again = command(test, opcodes[i]);
 
@@ -82,7 +76,7 @@ static void unpolled_completions_come_first_and_once(struct kunit *test)
 	complete_recv(qp, 0);
 	complete_recv(qp, 1);
 	halt_chip();
-	replay(test);
+	fixture_replay(test);
 
 	qp->cq->producer = 0;
 	complete_recv(qp, 0);
@@ -106,7 +100,7 @@ static void a_qp_that_is_reset_loses_its_saved_completions(struct kunit *test)
 	complete_recv(qp, 0);
 	complete_recv(other, 0);
 	halt_chip();
-	replay(test);
+	fixture_replay(test);
 	move_qp(test, qp, IB_QPS_RESET);
 	KUNIT_EXPECT_STREQ(test, drain(qp->cq), "2");
 }
@@ -122,7 +116,7 @@ static void an_armed_cq_is_armed_again(struct kunit *test)
 	ib_req_notify_cq(cq->ib, IB_CQ_NEXT_COMP);
 	KUNIT_EXPECT_EQ_MSG(test, fake->access_count, 0, "the halted chip was touched");
 
-	replay(test);
+	fixture_replay(test);
 	EXPECT_DOORBELLS(test, CQ_DOORBELL, BY_FAMILY("02%06X FFFFFFFF", "12%06X 00000000"),
 			 cq->cqn);
 }
@@ -143,7 +137,7 @@ static void receives_move_to_the_start_of_the_ring(struct kunit *test)
 	KUNIT_EXPECT_STREQ(test, drain(qp->cq), "");
 	KUNIT_EXPECT_EQ_MSG(test, fake->access_count, 0, "the halted chip was touched");
 
-	replay(test);
+	fixture_replay(test);
 	if (memfree())
 		EXPECT_WORDS(test, qp->recv_db_rec, "00000004");
 	else
@@ -167,7 +161,7 @@ static void many_receives_take_several_doorbells(struct kunit *test)
 
 	post_recvs(test, qp, 258, 0);
 	halt_chip();
-	replay(test);
+	fixture_replay(test);
 	EXPECT_DOORBELLS(test, RECV_DOORBELL, "00000002 %06X00 %08X %06X02", qp->qpn,
 			 recv_slot(qp, 256) | 2, qp->qpn);
 }
@@ -185,7 +179,7 @@ static void datagrams_are_sent_and_lost(struct kunit *test)
 
 	post_datagram(test, qp, 3, IB_SEND_SIGNALED);
 	post_datagram(test, qp, 4, 0);
-	replay(test);
+	fixture_replay(test);
 	EXPECT_NO_DOORBELL(test, SEND_DOORBELL);
 
 	post_datagram(test, qp, 5, IB_SEND_SIGNALED);
@@ -217,7 +211,7 @@ static void a_connection_ends_in_error_and_can_start_anew(struct kunit *test)
 	qp->ib->qp_context = seen;
 	post_sends(test, qp, 2, 1);
 	halt_chip();
-	replay(test);
+	fixture_replay(test);
 	KUNIT_EXPECT_NULL(test, fake_find(CMD_RST2INIT));
 	KUNIT_EXPECT_EQ(test, seen[IB_EVENT_QP_FATAL], 1);
 	KUNIT_EXPECT_EQ(test, seen[IB_EVENT_QP_LAST_WQE_REACHED], 1);
@@ -262,7 +256,7 @@ static void an_srq_gets_its_receives_and_its_limit_back(struct kunit *test)
 	KUNIT_ASSERT_EQ(test, ib_post_srq_recv(srq->ib, recv_list(1, 5), NULL), 0);
 	KUNIT_EXPECT_EQ_MSG(test, fake->access_count, 0, "the halted chip was touched");
 
-	replay(test);
+	fixture_replay(test);
 	KUNIT_EXPECT_EQ(test, command(test, CMD_ARM_SRQ)->in, 2);
 	if (memfree())
 		EXPECT_WORDS(test, srq->db_rec, "00000003");
@@ -289,7 +283,7 @@ static void address_vectors_return_to_their_places(struct kunit *test)
 	make_ah(test, &(struct rdma_ah_attr){ .ib.dlid = 0x22 });
 	KUNIT_EXPECT_NULL_MSG(test, memchr_inv(table, 0, 64), "the halted chip was touched");
 
-	replay(test);
+	fixture_replay(test);
 	EXPECT_WORDS(test, table, "01000007 00000011");
 	EXPECT_WORDS(test, table + 32, "01000007 00000022");
 }
@@ -310,7 +304,7 @@ static void a_halted_port_is_down_and_takes_capabilities(struct kunit *test)
 	KUNIT_ASSERT_EQ(test, mthca_query_pkey(ibdev, 1, 1, &pkey), 0);
 	KUNIT_EXPECT_EQ(test, pkey, 0x8011);
 
-	replay(test);
+	fixture_replay(test);
 	EXPECT_WORDS(test, command(test, CMD_SET_IB)->mailbox, "00000000 00000002");
 	KUNIT_ASSERT_EQ(test, mthca_query_pkey(ibdev, 1, 1, &pkey), 0);
 	KUNIT_EXPECT_EQ(test, pkey, 0x8011);
@@ -328,7 +322,7 @@ static void what_is_destroyed_meanwhile_is_not_replayed(struct kunit *test)
 	destroy(qp->ib);
 	destroy(qp->cq->ib);
 	KUNIT_EXPECT_EQ(test, fake->command_count, 0);
-	replay(test);
+	fixture_replay(test);
 	KUNIT_EXPECT_NULL(test, fake_find(CMD_RST2INIT));
 	KUNIT_EXPECT_NULL(test, fake_find(CMD_SW2HW_CQ));
 }
@@ -354,7 +348,7 @@ static void a_replay_that_fails_anywhere_can_be_repeated(struct kunit *test)
 	}
 
 	fake->replies.refused = 0;
-	replay(test);
+	fixture_replay(test);
 	qp->cq->producer = 0;
 	complete_recv(qp, 0);
 	complete_recv(qp, 1);

@@ -87,24 +87,18 @@ static void a_teardown_waits_for_the_watch(struct kunit *test)
 	check_teardown(test, fake->card.health_queue, stop_the_watch());
 }
 
-static void unbind(void)
-{
-	fake->release(fake->release_data);
-	fake->release = NULL;
-}
-
 static void an_unbind_waits_for_the_replacement(struct kunit *test)
 {
 	stop_card();
 	fake_hold_work(system_freezable_wq, &fake->card.replacement.work);
-	EXPECT_WAITS(test, unbind);
+	EXPECT_WAITS(test, fixture_unbind);
 }
 
 static void an_unbind_ends_a_recovery_that_is_due(struct kunit *test)
 {
 	stop_card();
 	queue_delayed_work(fake->card.recovery_queue, &fake->card.recovery, 600 * HZ);
-	unbind();
+	fixture_unbind();
 	KUNIT_EXPECT_FALSE(test, cancel_delayed_work_sync(&fake->card.recovery));
 }
 
@@ -119,7 +113,7 @@ static void check_unbind(struct kunit *test, struct workqueue_struct *queue)
 	INIT_WORK(&work, do_nothing);
 	stop_card();
 	fake_hold_work(queue, &work);
-	EXPECT_WAITS(test, unbind);
+	EXPECT_WAITS(test, fixture_unbind);
 	flush_work(&work);
 }
 

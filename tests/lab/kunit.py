@@ -3,14 +3,17 @@
 
 import argparse
 import importlib
+import re
 import shlex
 import sys
 from collections import Counter
 
+from .agent import POLL_SECONDS, Job
 from .cluster import Cluster
 from .common import LabError, run_main
 from .config import Config
 from .kernel import kernel_source
+from .node import Node
 
 OUTCOMES = {"SUCCESS": "passed", "SKIPPED": "skipped"}
 
@@ -28,15 +31,25 @@ def judge(log: str, counts: Counter[str]) -> None:
         raise LabError("no KUnit case ran")
 
 
+def _raise_first_failure(node: Node, job: Job) -> None:
+    while job.running:
+        if failure := re.search(r"# (\w+): \w+ FAILED", node.console.read_text(errors="replace")):
+            raise LabError(f"KUnit failed: {failure[1]}")
+        node.agent.receive(POLL_SECONDS)
+
+
 def run_kunit(counts: Counter[str], kernel: str = "kunit", glob: str = "",
-              directory: str = "tests/kunit") -> None:
+              directory: str = "tests/kunit", fail_fast: bool = False) -> None:
     """Add the cases to `counts`, also when this then raises LabError."""
     config = Config(cards="none", driver="none", kernel=kernel,
-                    kernel_args=f"kunit.filter_glob={glob}" if glob else "")
+                    kernel_args="oops=panic" + (f" kunit.filter_glob={glob}" if glob else ""))
     with Cluster(config) as cluster, cluster.explaining():
         (node,) = cluster.nodes
         module = shlex.quote(str(node.build(directory)))
-        judge(node.run(f"insmod {module}; dmesg; rmmod {module}").stdout, counts)
+        job = node.start(f"insmod {module}; dmesg; rmmod {module}")
+        if fail_fast:
+            _raise_first_failure(node, job)
+        judge(job.wait().stdout, counts)
         cluster.check_leaks()
         cluster.check()
 
@@ -45,9 +58,10 @@ def main() -> int:
     parser = argparse.ArgumentParser(prog="make kunit", description=__doc__)
     parser.add_argument("--kernel", default="kunit")
     parser.add_argument("--filter", default="", help="a glob for SUITE or SUITE.CASE")
+    parser.add_argument("--fail-fast", action="store_true", help="stop at the first failure")
     options = parser.parse_args()
     counts: Counter[str] = Counter()
-    run_kunit(counts, options.kernel, options.filter)
+    run_kunit(counts, options.kernel, options.filter, fail_fast=options.fail_fast)
     print(f"{counts['passed']} passed, {counts['failed']} failed, {counts['skipped']} skipped")
     return 0
 
