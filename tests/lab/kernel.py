@@ -43,6 +43,7 @@ class Kernel:
     config: list[str] = field(default_factory=list)
     image: str = ""
     make: list[str] = field(default_factory=list)
+    checkers: list[str] = field(default_factory=list)
     sanitize: list[str] = field(default_factory=list)
 
     @functools.cached_property
@@ -92,7 +93,7 @@ class Kernel:
     def _sanitizer_scope(self) -> list[str]:
         """Make variables, which Kbuild expands anew for each object."""
         chosen = f"$(if $(filter {' '.join(self.sanitize)},$(obj)/$(target-stem)),y,n)"
-        return [f"{tool}_SANITIZE={chosen}" for tool in ("KASAN", "UBSAN") if self.sanitize]
+        return [f"{tool}_SANITIZE={chosen}" for tool in self.checkers]
 
     def _build(self, home: Path, log: Path) -> None:
         say(f"building the kernel '{self.name}' (once; 3 to 20 minutes on two cores)")

@@ -19,6 +19,9 @@ DEBUG = Config(cards="sinai:hash=poor,arbel-compat:hash=poor", kernel="debug")
 # The other two cards, with both ports cabled, and two CPUs in each guest.
 OTHER_CARDS = Config(cards="arbel:hash=poor:checksum=on,tavor:hash=poor", port2=True, cpus=2)
 
+# Both CPUs of each guest run under the checker for data races.
+RACES = DEBUG.but(kernel="kcsan", cpus=2)
+
 # The third card with two ports is the Arbel in Tavor mode.
 BOTH_ARBELS = Config(cards="arbel,arbel-compat", port2=True)
 

@@ -7,17 +7,18 @@ import pytest
 
 from .admin import interrupts
 from .consumer import behaving, notes, play, start
-from .setups import DEBUG, OTHER_CARDS, VARIANTS
+from .setups import DEBUG, OTHER_CARDS, RACES, VARIANTS
 
 # With one CPU, lockdep and KASAN still see each order of locks and most interleavings.
-on_one_cpu_and_two = pytest.mark.lab(DEBUG, full=[OTHER_CARDS, OTHER_CARDS.but(kernel="debug")])
+on_one_cpu_and_two = pytest.mark.lab(DEBUG,
+                                     full=[OTHER_CARDS, OTHER_CARDS.but(kernel="debug"), RACES])
 
 ERRORS = ("qp-fatal", "srq-error", "cq-error")
 
 
 def scaled(cluster, count):
     """Debian's kernel is fast enough for more."""
-    return count if cluster.config.kernel == "debug" else 4 * count
+    return 4 * count if cluster.config.kernel == "debian" else count
 
 
 @on_one_cpu_and_two
@@ -55,10 +56,17 @@ def test_no_handler_runs_after_its_object_is_destroyed(cluster):
         notes(job)
 
 
-@pytest.mark.lab(DEBUG, full=[OTHER_CARDS, VARIANTS])
+@pytest.mark.lab(DEBUG, full=[OTHER_CARDS, VARIANTS, RACES])
 def test_random_verbs_do_what_is_documented(cluster):
     count = scaled(cluster, 1000)
     for result in play(cluster, "random_verbs", count=count, seed=1):
         assert result["verbs"] == count
         assert result["refusals"] > count // 10
         assert result["completions"] > count // 10
+
+
+@pytest.mark.lab(full=[RACES])
+def test_the_checker_reports_a_race_in_a_module(cluster, node0):
+    node0.run(f"insmod {node0.build('tests/system/modules/racer')}")
+    reports = cluster.reports()
+    assert reports and all("KCSAN: data-race in racer_count" in report for report in reports)

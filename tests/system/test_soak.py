@@ -1,8 +1,11 @@
 # SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 """One round of each kind of fault that `make soak` repeats."""
 
+import os
+
 import pytest
 
+from lab import gcov
 from soak.parts import PARTS
 from soak.rig import CHECKED, Rig
 from soak.services import PAIR
@@ -57,9 +60,18 @@ def test_network_and_storage_come_through_outages(cluster):
     play(cluster, *(("checked-outage", number) for number in range(1, 13)))
 
 
-@pytest.mark.lab(full=[CHECKED])
+# The IOMMU makes the rounds several times slower, and leads through no other code of ours.
+@pytest.mark.soak_round
+@pytest.mark.lab(full=[CHECKED.but(iommu=gcov.VARIABLE not in os.environ)])
 @pytest.mark.parametrize("kind", ROUNDS)
 def test_rounds(cluster, kind):
+    play(cluster, *ROUNDS[kind])
+
+
+@pytest.mark.lab(full=[CHECKED.but(kernel="kcsan", cpus=2, iommu=False)])
+@pytest.mark.parametrize("kind", [kind for kind in ROUNDS if kind != "allocations"])
+def test_rounds_have_no_data_race(cluster, kind):
+    """That kernel cannot make allocations fail."""
     play(cluster, *ROUNDS[kind])
 
 
