@@ -6,9 +6,10 @@ import os
 import subprocess
 from pathlib import Path
 
+from . import gcov
 from .cache import locked
 from .common import BUILD, CHECKOUT, LAB, Command, LabError, run_step
-from .kernel import JOBS, Kernel
+from .kernel import JOBS, Kernel, kernel_source
 
 PROGRAMS = BUILD / "programs"
 
@@ -53,7 +54,8 @@ def source_directory(directory: str | Path) -> Path:
 
 def kernel_workspace(kernel: Kernel) -> Path:
     """The mirror of the checkout in which modules for `kernel` are built."""
-    return BUILD / "modules" / f"{kernel.name}-{kernel.home.name[-12:]}"
+    kind = ".gcov" if gcov.is_on(kernel) else ""
+    return BUILD / "modules" / f"{kernel.name}-{kernel.home.name[-12:]}{kind}"
 
 
 def run_kbuild(kernel: Kernel, source: Path, workspace: Path, *variables: str) -> Path:
@@ -70,13 +72,23 @@ def run_kbuild(kernel: Kernel, source: Path, workspace: Path, *variables: str) -
                  directory)
 
 
+def _gcov_variables(kernel: Kernel, source: Path) -> list[str]:
+    if gcov.is_on(kernel) and source == gcov.RUNTIME:
+        return [f"KERNEL_SOURCE={kernel_source()}"]
+    if gcov.is_on(kernel) and source in gcov.PROFILED:
+        runtime = build_module(kernel, gcov.RUNTIME)
+        return [*gcov.VARIABLES, gcov.PROFILED[source],
+                f"KBUILD_EXTRA_SYMBOLS={runtime.parent}/Module.symvers"]
+    return []
+
+
 @functools.cache
 def build_module(kernel: Kernel, source: Path = CHECKOUT) -> Path:
     """Build a directory's Kbuild file, by default the driver's, and return its first module."""
     if not (source / "Kbuild").exists():
         raise LabError(f"{source} has no Kbuild file")
     workspace = kernel_workspace(kernel)
-    run_kbuild(kernel, source, workspace)
+    run_kbuild(kernel, source, workspace, *_gcov_variables(kernel, source))
     directory = workspace / source.relative_to(CHECKOUT)
     first = (directory / "modules.order").read_text().split()[0]
     return (directory / first).with_suffix(".ko")

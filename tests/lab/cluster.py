@@ -5,7 +5,7 @@ import os
 import tempfile
 import time
 from collections.abc import Collection, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple, Self
 
@@ -53,7 +53,8 @@ class Cluster:
         return self
 
     def __exit__(self, *exception: object) -> None:
-        self._cleanup.close()
+        with self._cleanup, suppress(LabError):
+            self._save_coverage()
 
     def _boot(self, cleanup: ExitStack) -> None:
         # A socket's path must be short, which the logs' need not be.
@@ -129,8 +130,13 @@ class Cluster:
                     for node, state in zip(self.nodes, states)
                     if state.chosen != "none" and state.loaded not in (state.chosen, "none")]
         problems += self.reports(allow_rules, allow_log)
+        self._save_coverage()
         if problems:
             raise LabError("\n".join(problems))
+
+    def _save_coverage(self) -> None:
+        for node in self.nodes:
+            node.save_coverage()
 
     def check_leaks(self) -> None:
         """Fail if kmemleak finds anything new, on the guests that have it. Takes a while."""

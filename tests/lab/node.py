@@ -5,12 +5,13 @@ import re
 import shlex
 import socket
 import subprocess
+import time
 from collections.abc import Collection
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
-from . import qemu
+from . import gcov, qemu
 from .agent import POLL_SECONDS, TIMEOUT, Agent, Job
 from .build import PROGRAMS, build_module, build_program, kernel_workspace, source_directory
 from .common import CHECKOUT, LAB, LabError, tail
@@ -43,6 +44,7 @@ class Node:
         self._channel = sockets / f"{self.name}.agent"
         self._monitor = sockets / f"{self.name}.monitor"
         self._console_lines = Follower(self.console)
+        self._covered_until = time.monotonic()
 
     def start(self, script: str) -> Job:
         """Start a script under `bash -e -o pipefail`."""
@@ -88,6 +90,12 @@ class Node:
                 for line in self._console_lines.new_lines()
                 if KERNEL_COMPLAINT.search(line)
                 and not any(re.search(pattern, line) for pattern in allowed)]
+
+    def save_coverage(self) -> None:
+        if gcov.is_on(self.kernel) and gcov.is_due():
+            self.run(gcov.FETCH, timeout=60)
+            since, self._covered_until = self._covered_until, time.monotonic()
+            gcov.keep(self.directory / "counts", self.kernel, self._covered_until - since)
 
     def power_on(self, cleanup: ExitStack) -> None:
         (self.directory / "jobs").mkdir(parents=True)
@@ -157,4 +165,7 @@ class Node:
         lines = [f"export {name}={shlex.quote(str(value))}" for name, value in variables.items()]
         lines += [shlex.join(["mount_export", export.tag, str(export.path),
                               "rw" if export.writable else "ro"]) for export in self._exports()]
+        if gcov.is_on(self.kernel):
+            lines.append(shlex.join(["/busybox", "insmod",
+                                     f"/root{build_module(self.kernel, gcov.RUNTIME)}"]))
         (self.directory / "settings").write_text("\n".join(lines) + "\n")
