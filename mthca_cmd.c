@@ -16,6 +16,7 @@
 #include "base/cmd_channel.h"
 #include "cmd.h"
 #include "hw/cq.h"
+#include "hw/management.h"
 #include "hw/memory.h"
 #include "hw/qp.h"
 #include "hw/query.h"

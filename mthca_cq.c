@@ -244,6 +244,25 @@ int mthca_cqs_replay(struct mthca_dev *dev)
 }
 
 /**
+ * mthca_wake_user_cqs() - wake the processes that will now flush their own requests
+ * @dev: a halted device
+ *
+ * Those are the ones with a lost flag. Others would find nothing to poll.
+ */
+void mthca_wake_user_cqs(struct mthca_dev *dev)
+{
+	struct mthca_cq *cq;
+
+	/* With this lock, mthca_eq_sync_handlers() keeps the CQs from being freed. */
+	guard(mutex)(&dev->eq_table->lock);
+	if (!dev->eq_table->has_consumers)
+		return;
+	for (u32 index = 0; (cq = mthca_registry_next(&dev->res->cqs, &index)); )
+		if (cq->context && cq->context->lost_flag.page)
+			cq->ib.comp_handler(&cq->ib, cq->ib.cq_context);
+}
+
+/**
  * mthca_create_cq() - make a CQ
  * @ibcq: the CQ
  * @attr: how many completions it must hold, and its completion vector

@@ -141,7 +141,7 @@ static void mthca_mr_withdraw(struct mthca_dev *dev, struct mthca_mr *mr)
 	struct mthca_ucontext *context = mthca_pd_context(mr->ib.pd);
 
 	guard(mthca_no_replay)(dev);
-	if (!mthca_context_lost(context))
+	if (!mthca_context_lost(context) && !mr->uninstalled)
 		mthca_key_uninstall(dev, mr->ib.lkey);
 	if (context)
 		return;
@@ -182,6 +182,7 @@ static struct ib_mr *mthca_mr_create(struct ib_pd *pd, struct mthca_region *regi
 		return ERR_PTR(-ENOMEM);
 	region->pdn = mthca_pdn(pd);
 	mr->pdn = region->pdn;
+	mr->access = region->access;
 	mr->umem = umem;
 	mr->ib.pd = pd;
 
@@ -233,6 +234,29 @@ static u8 mthca_mr_page_shift(struct mthca_dev *dev, struct ib_umem *umem, u64 i
 	return __ffs(ib_umem_find_best_pgsz(umem, MTHCA_LARGE_PAGE | PAGE_SIZE, iova) ?: PAGE_SIZE);
 }
 
+/* Pins what @region is to open, from the process's address @start on, and sets its page size. */
+static struct ib_umem *mthca_mr_pin(struct mthca_dev *dev, struct mthca_region *region, u64 start,
+				    u64 iova)
+{
+	u64 length = region->length;
+	struct ib_umem *umem;
+
+	region->start = region->access & IB_ZERO_BASED ? 0 : iova;
+	if (length > SIZE_MAX || start > ULONG_MAX || (length && iova + (length - 1) < iova))
+		return ERR_PTR(mthca_refuse(dev, -EINVAL, "a region exceeds the address space"));
+	if (offset_in_page(start ^ region->start))
+		return ERR_PTR(mthca_refuse(dev, -EINVAL, "a region and its I/O address, which is 0 if it is zero-based, must start at the same offset in a page"));
+	if (is_swiotlb_force_bounce(&dev->pdev->dev)) {
+		mthca_warn_ratelimited(dev, "Processes cannot share memory with the card through bounce buffers; boot without swiotlb=force\n");
+		return ERR_PTR(-EOPNOTSUPP);
+	}
+
+	umem = ib_umem_get_va(&dev->ib, start, length, region->access);
+	if (!IS_ERR(umem))
+		region->page_shift = mthca_mr_page_shift(dev, umem, region->start);
+	return umem;
+}
+
 /**
  * mthca_reg_user_mr() - pin a range of a process's memory, and make it a region
  * @pd: the protection domain
@@ -247,33 +271,94 @@ static u8 mthca_mr_page_shift(struct mthca_dev *dev, struct ib_umem *umem, u64 i
 struct ib_mr *mthca_reg_user_mr(struct ib_pd *pd, u64 start, u64 length, u64 iova, int access,
 				struct ib_udata *udata)
 {
-	struct mthca_region region = {
-		.start = access & IB_ZERO_BASED ? 0 : iova,
-		.length = length,
-		.access = access,
-	};
-	struct mthca_dev *dev = to_mthca(pd->device);
-	struct ib_umem *umem;
+	struct mthca_region region = { .length = length, .access = access };
+	struct ib_umem *umem = mthca_mr_pin(to_mthca(pd->device), &region, start, iova);
 	struct ib_mr *ibmr;
 
-	if (length > SIZE_MAX || start > ULONG_MAX || (length && iova + (length - 1) < iova))
-		return ERR_PTR(mthca_refuse(dev, -EINVAL, "a region exceeds the address space"));
-	if (offset_in_page(start ^ region.start))
-		return ERR_PTR(mthca_refuse(dev, -EINVAL, "a region and its I/O address, which is 0 if it is zero-based, must start at the same offset in a page"));
-	if (is_swiotlb_force_bounce(&dev->pdev->dev)) {
-		mthca_warn_ratelimited(dev, "Processes cannot share memory with the card through bounce buffers; boot without swiotlb=force\n");
-		return ERR_PTR(-EOPNOTSUPP);
-	}
-
-	umem = ib_umem_get_va(pd->device, start, length, access);
 	if (IS_ERR(umem))
 		return ERR_CAST(umem);
-	region.page_shift = mthca_mr_page_shift(dev, umem, region.start);
-
 	ibmr = mthca_mr_create(pd, &region, umem, udata);
 	if (IS_ERR(ibmr))
 		ib_umem_release(umem);
 	return ibmr;
+}
+
+/* Makes the key of @mr open @region. Whatever @mr no longer needs is left in the other two. */
+static int mthca_mr_reinstall(struct mthca_dev *dev, struct mthca_mr *mr,
+			      struct mthca_region *region, struct ib_umem **umem)
+{
+	int err;
+
+	guard(mthca_no_replay)(dev);
+	err = mthca_context_check(mthca_pd_context(mr->ib.pd)) ?:
+	      mthca_mr_write_pages(dev, *umem, region);
+	if (err)
+		return err;
+
+	if (!mr->uninstalled)
+		mthca_key_uninstall(dev, mr->ib.lkey);
+	err = mthca_key_install(dev, mr->ib.lkey, region);
+	mr->uninstalled = !!err;
+	if (err)
+		return err;
+
+	mr->pdn = region->pdn;
+	mr->access = region->access;
+	mr->ib.page_size = BIT(region->page_shift);
+	swap(mr->mtt, region->mtt);
+	swap(mr->umem, *umem);
+	return 0;
+}
+
+/**
+ * mthca_rereg_user_mr() - change a process's region, and keep its key
+ * @ibmr: the region
+ * @changes: IB_MR_REREG_*, which say which of the other arguments count
+ * @start: where the range starts in the process
+ * @length: in bytes
+ * @iova: the address that requests will give for its start
+ * @access: what its key allows
+ * @pd: the protection domain, old or new
+ * @udata: the driver data of the process
+ *
+ * The chip sees only the commands of a deregistration and a registration. The
+ * range is always pinned anew, since the old pages may not be writable.
+ *
+ * Return: NULL, or an error pointer.
+ */
+struct ib_mr *mthca_rereg_user_mr(struct ib_mr *ibmr, int changes, u64 start, u64 length, u64 iova,
+				  int access, struct ib_pd *pd, struct ib_udata *udata)
+{
+	struct mthca_dev *dev = to_mthca(pd->device);
+	struct mthca_mr *mr = to_mthca_mr(ibmr);
+	struct mthca_region region = {
+		.length = length,
+		.pdn = mthca_pdn(pd),
+		.access = changes & IB_MR_REREG_ACCESS ? access : mr->access,
+	};
+	struct ib_umem *umem;
+	int err;
+
+	if (mr->queue_key)
+		return ERR_PTR(mthca_refuse(dev, -EOPNOTSUPP, "a region at I/O address 0 may hold queues, and cannot change"));
+	if (!(changes & IB_MR_REREG_TRANS)) {
+		if (mr->umem->owning_mm != current->mm)
+			return ERR_PTR(mthca_refuse(dev, -EINVAL, "the region is another process's"));
+		start = mr->umem->address;
+		region.length = mr->umem->length;
+		iova = ibmr->iova;
+	}
+
+	umem = mthca_mr_pin(dev, &region, start, iova);
+	if (IS_ERR(umem))
+		return ERR_CAST(umem);
+	err = mthca_mtt_alloc(dev, &region.mtt, mthca_region_pages(&region), udata);
+	if (!err) {
+		err = mthca_mr_reinstall(dev, mr, &region, &umem);
+		mthca_mtt_free(dev, &region.mtt);
+	}
+	ib_umem_release(umem);
+	return ERR_PTR(err);
 }
 
 /**

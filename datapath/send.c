@@ -4,7 +4,7 @@
  *
  * This is the code that runs for each message of a kernel consumer such as IPoIB
  * or SRP. It never sleeps, issues no command and reads no register. A process
- * does the same work in libmthca, without the kernel.
+ * does the same work in libmthca or provider/, without the kernel.
  *
  * A post writes a work queue entry (WQE) into a ring in host memory, and tells
  * the chip by a doorbell: send.c and recv.c. When the chip has done the work, it

@@ -14,6 +14,7 @@
 #include "base/params.h"
 #include "base/pci.h"
 #include "base/reset.h"
+#include "cq.h"
 #include "datapath/sw_flush.h"
 #include "device/health.h"
 #include "device/report.h"
@@ -124,7 +125,9 @@ static void mthca_halt(struct mthca_dev *dev)
 
 	/* Consumers need not wait for the quiet second, and the recovery gets ready in it. */
 	mthca_set_halted(dev);
+	mthca_raise_lost_flags(dev);
 	mthca_sw_flush_wake_all(dev);
+	mthca_wake_user_cqs(dev);
 	if (recover)
 		queue_delayed_work(dev->card->recovery_queue, &dev->card->recovery, 0);
 	else

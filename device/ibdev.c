@@ -13,6 +13,7 @@
 #include "device/ibdev.h"
 #include "eq.h"
 #include "event/overflow.h"
+#include "hw/management.h"
 #include "hw/query.h"
 #include "mr.h"
 #include "verbs/ah.h"
@@ -193,7 +194,6 @@ static const struct ib_device_ops mthca_common_ops = {
 	.owner = THIS_MODULE,
 	.driver_id = RDMA_DRIVER_MTHCA,
 	.uverbs_abi_ver = MTHCA_UVERBS_ABI_VERSION,
-	.uverbs_no_driver_id_binding = true,
 
 	.device_group = &mthca_group,
 	.query_device = mthca_query_device,
@@ -219,6 +219,7 @@ static const struct ib_device_ops mthca_common_ops = {
 
 	.get_dma_mr = mthca_get_dma_mr,
 	.reg_user_mr = mthca_reg_user_mr_op,
+	.rereg_user_mr = mthca_rereg_user_mr,
 	.dereg_mr = mthca_dereg_mr,
 
 	INIT_RDMA_OBJ_SIZE(ib_cq, mthca_cq, ib),

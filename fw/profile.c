@@ -5,6 +5,7 @@
 
 #include "base/params.h"
 #include "dev.h"
+#include "hw/management.h"
 #include "hw/memory.h"
 #include "hw/qp.h"
 

@@ -118,5 +118,6 @@ int mthca_create_cq(struct ib_cq *ibcq, const struct ib_cq_init_attr *attr,
 int mthca_resize_cq(struct ib_cq *ibcq, int capacity, struct ib_udata *udata);
 int mthca_destroy_cq(struct ib_cq *ibcq, struct ib_udata *udata);
 int mthca_cqs_replay(struct mthca_dev *dev);
+void mthca_wake_user_cqs(struct mthca_dev *dev);
 
 #endif

@@ -11,6 +11,8 @@ struct mthca_mr {
 	struct ib_mr ib;
 	struct mthca_mtt mtt;
 	u32 pdn;
+	u32 access:31;				/* IB_ACCESS_* */
+	u32 uninstalled:1;			/* by a re-registration that then failed */
 	struct ib_umem *umem;			/* NULL for the kernel's */
 	struct mthca_queue_key *queue_key;	/* NULL if it cannot hold queues */
 };
@@ -23,6 +25,8 @@ static inline struct mthca_mr *to_mthca_mr(struct ib_mr *ibmr)
 struct ib_mr *mthca_get_dma_mr(struct ib_pd *pd, int access);
 struct ib_mr *mthca_reg_user_mr(struct ib_pd *pd, u64 start, u64 length, u64 iova, int access,
 				struct ib_udata *udata);
+struct ib_mr *mthca_rereg_user_mr(struct ib_mr *ibmr, int changes, u64 start, u64 length, u64 iova,
+				  int access, struct ib_pd *pd, struct ib_udata *udata);
 int mthca_dereg_mr(struct ib_mr *ibmr, struct ib_udata *udata);
 int mthca_mrs_replay(struct mthca_dev *dev);
 

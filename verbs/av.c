@@ -11,27 +11,8 @@ static const u8 mthca_memfree_divisors[MTHCA_RATE_CODES] = { 1, 4, 8, 2 };
 
 static u8 mthca_rate_to_code(struct mthca_dev *dev, enum ib_rate wanted, u32 port_num)
 {
-	int full = READ_ONCE(mthca_port(dev, port_num)->rate);
-	int rate = ib_rate_to_mult(wanted);
-	u8 code = MTHCA_RATE_FULL;
-
-	if (rate <= 0 || rate >= full)
-		return MTHCA_RATE_FULL;
-
-	if (dev->memfree) {
-		/* The largest share that is not too fast, or else the smallest */
-		if (full <= 2 * rate)
-			code = MTHCA_RATE_MEMFREE_HALF;
-		else if (full <= 4 * rate)
-			code = MTHCA_RATE_MEMFREE_QUARTER;
-		else
-			code = MTHCA_RATE_MEMFREE_EIGHTH;
-	} else {
-		for (u8 i = 0; i < MTHCA_RATE_CODES; i++)
-			if (mthca_tavor_rates[i] == rate)
-				code = i;
-	}
-	return dev->limits.rates & BIT(code) ? code : MTHCA_RATE_FALLBACK;
+	return mthca_rate_code(ib_rate_to_mult(wanted), READ_ONCE(mthca_port(dev, port_num)->rate),
+			       dev->limits.rates, dev->memfree);
 }
 
 static enum ib_rate mthca_code_to_rate(struct mthca_dev *dev, u8 code, u32 port_num)

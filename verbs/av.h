@@ -5,7 +5,7 @@
 #define MTHCA_VERBS_AV_H
 
 #include "dev.h"
-#include "hw/address.h"
+#include "hw/av.h"
 
 int mthca_av_check(struct mthca_dev *dev, const struct rdma_ah_attr *attr, u32 port_num);
 void mthca_av_encode(struct mthca_dev *dev, struct mthca_hw_av *av, const struct rdma_ah_attr *attr,

@@ -9,7 +9,7 @@
 
 #include "base/epoch.h"
 #include "cmd.h"
-#include "hw/address.h"
+#include "hw/management.h"
 #include "verbs/mad.h"
 #include "verbs/port.h"
 #include "verbs/trap.h"

@@ -10,6 +10,7 @@
 
 #include "base/fatal.h"
 #include "cmd.h"
+#include "hw/management.h"
 #include "qp.h"
 #include "verbs/mcast.h"
 #include "verbs/pd.h"

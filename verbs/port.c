@@ -13,7 +13,7 @@
 
 #include "base/epoch.h"
 #include "cmd.h"
-#include "hw/address.h"
+#include "hw/management.h"
 #include "hw/regs.h"
 #include "hw/setup.h"
 #include "verbs/port.h"

@@ -17,6 +17,7 @@
 #include "cmd.h"
 #include "compat.h"
 #include "mem/icm.h"
+#include "user_abi.h"
 #include "verbs/ucontext.h"
 
 /* How long a reset waits for calls of mmap() that are under way */
@@ -78,27 +79,26 @@ int mthca_context_check(const struct mthca_ucontext *context)
 			    "the card has been reset since the process opened it");
 }
 
-/**
- * mthca_alloc_ucontext() - give a process a doorbell page
- * @ibcontext: the process's context
- * @udata: gets the sizes that libmthca needs
- *
- * Return: 0 or a negative error.
- */
-int mthca_alloc_ucontext(struct ib_ucontext *ibcontext, struct ib_udata *udata)
+/* libmthca takes only the part of the reply that the stock driver has too. */
+static int mthca_reply_to_open(struct mthca_dev *dev, struct ib_udata *udata)
 {
-	struct mthca_ucontext *context = to_mthca_context(ibcontext);
-	struct mthca_dev *dev = to_mthca(ibcontext->device);
-	struct mthca_alloc_ucontext_resp reply = {
+	struct mthca_open_reply reply = {
 		.qp_tab_size = mthca_table(dev, MTHCA_TABLE_QP)->count,
 		.uarc_size = dev->memfree ? MTHCA_UAR_CONTEXT_SIZE : 0,
+		.rates = dev->limits.rates,
 	};
-	int uar;
+	size_t size = sizeof(struct mthca_alloc_ucontext_resp);
 
-	if (udata->outlen < sizeof(reply))
+	if (udata->outlen < size)
 		return mthca_refuse(dev, -EINVAL, "no room for the context's reply");
-	if (ib_copy_to_udata(udata, &reply, sizeof(reply)))
-		return -EFAULT;
+	if (udata->inlen >= sizeof(struct mthca_open_request) && udata->outlen >= sizeof(reply))
+		size = sizeof(reply);
+	return ib_copy_to_udata(udata, &reply, size);
+}
+
+static int mthca_context_publish(struct mthca_dev *dev, struct mthca_ucontext *context)
+{
+	int uar;
 
 	guard(mthca_no_replay)(dev);
 	if (mthca_failed(dev))
@@ -114,6 +114,33 @@ int mthca_alloc_ucontext(struct ib_ucontext *ibcontext, struct ib_udata *udata)
 	guard(mutex)(&dev->ucontexts->lock);
 	list_add(&context->node, &dev->ucontexts->list);
 	return 0;
+}
+
+/**
+ * mthca_alloc_ucontext() - give a process a doorbell page
+ * @ibcontext: the process's context
+ * @udata: as user_abi.h describes it
+ *
+ * Return: 0 or a negative error.
+ */
+int mthca_alloc_ucontext(struct ib_ucontext *ibcontext, struct ib_udata *udata)
+{
+	struct mthca_ucontext *context = to_mthca_context(ibcontext);
+	struct mthca_dev *dev = to_mthca(ibcontext->device);
+	struct mthca_open_request request = {};
+	int err;
+
+	if (udata->inlen >= sizeof(request) && ib_copy_from_udata(&request, udata, sizeof(request)))
+		return -EFAULT;
+	err = mthca_reply_to_open(dev, udata) ?:
+	      mthca_lost_flag_pin(dev, &context->lost_flag, request.lost_flag);
+	if (err)
+		return err;
+
+	err = mthca_context_publish(dev, context);
+	if (err)
+		mthca_lost_flag_unpin(&context->lost_flag);
+	return err;
 }
 
 static int mthca_db_recs_install(struct mthca_dev *dev, struct mthca_ucontext *context, u32 page)
@@ -154,6 +181,9 @@ void mthca_dealloc_ucontext(struct ib_ucontext *ibcontext)
 	mutex_unlock(&dev->ucontexts->lock);
 	if (context->mapper)
 		mmdrop(context->mapper);
+	/* When the device is removed, the process may still be polling. */
+	mthca_lost_flag_raise(&context->lost_flag);
+	mthca_lost_flag_unpin(&context->lost_flag);
 
 	for (u32 i = 0; i < MTHCA_DB_REC_PAGES; i++) {
 		if (!context->db_rec_pages[i].page)
@@ -246,6 +276,20 @@ void mthca_revoke_user_doorbells(struct mthca_dev *dev)
 		unmap_mapping_range(context->mapping, (loff_t)context->uar << PAGE_SHIFT, PAGE_SIZE,
 				    true);
 	}
+}
+
+/**
+ * mthca_raise_lost_flags() - tell the processes that have asked for it that their
+ *	contexts have ended
+ * @dev: a halted device
+ */
+void mthca_raise_lost_flags(struct mthca_dev *dev)
+{
+	struct mthca_ucontext *context;
+
+	guard(mutex)(&dev->ucontexts->lock);
+	list_for_each_entry(context, &dev->ucontexts->list, node)
+		mthca_lost_flag_raise(&context->lost_flag);
 }
 
 /* The page does not count as locked memory, since it does not under the stock driver. */

@@ -7,6 +7,7 @@
 #include <rdma/uverbs_ioctl.h>
 
 #include "mem/doorbell.h"
+#include "verbs/lost_flag.h"
 
 /* A page of a process's doorbell records, pinned */
 struct mthca_user_page {
@@ -19,6 +20,7 @@ struct mthca_ucontext {
 	struct ib_ucontext ib;
 	u32 uar;
 	u32 epoch;			/* in which it was opened, and with which it ends */
+	struct mthca_lost_flag lost_flag;
 
 	/* These three are under the lock of the device's list of contexts. */
 	struct list_head node;
@@ -48,6 +50,7 @@ int mthca_alloc_ucontext(struct ib_ucontext *ibcontext, struct ib_udata *udata);
 void mthca_dealloc_ucontext(struct ib_ucontext *ibcontext);
 int mthca_mmap(struct ib_ucontext *ibcontext, struct vm_area_struct *vma);
 void mthca_revoke_user_doorbells(struct mthca_dev *dev);
+void mthca_raise_lost_flags(struct mthca_dev *dev);
 int mthca_user_db_rec(struct mthca_ucontext *context, struct mthca_db_rec *db_rec, u32 index,
 		      u64 page_address);
 int mthca_udata_get(struct mthca_dev *dev, struct ib_udata *udata, void *request, size_t size);

@@ -3,9 +3,7 @@
 #ifndef MTHCA_HW_EQ_H
 #define MTHCA_HW_EQ_H
 
-#include <linux/bits.h>
-#include <linux/build_bug.h>
-#include <linux/types.h>
+#include "hw/types.h"
 
 struct mthca_hw_eq_context {
 	__be32 flags;			/* 0x00 */

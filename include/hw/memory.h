@@ -3,10 +3,7 @@
 #ifndef MTHCA_HW_MEMORY_H
 #define MTHCA_HW_MEMORY_H
 
-#include <linux/bits.h>
-#include <linux/build_bug.h>
-#include <linux/stddef.h>
-#include <linux/types.h>
+#include "hw/types.h"
 
 struct mthca_hw_mpt {
 	__be32 flags;			/* 0x00 */

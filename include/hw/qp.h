@@ -3,7 +3,7 @@
 #ifndef MTHCA_HW_QP_H
 #define MTHCA_HW_QP_H
 
-#include "hw/address.h"
+#include "hw/av.h"
 
 /* The fields that a QP's path has beyond those of an address vector */
 #define MTHCA_PATH_PKEY_INDEX		GENMASK(6, 0)

@@ -3,7 +3,7 @@
 #ifndef MTHCA_HW_WQE_H
 #define MTHCA_HW_WQE_H
 
-#include "hw/address.h"
+#include "hw/av.h"
 
 /* A WQE's descriptor size (DS) is counted in units of 16 bytes, up to 63. */
 #define MTHCA_DS_SHIFT			4

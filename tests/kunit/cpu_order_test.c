@@ -88,11 +88,11 @@ static void a_post_waits_for_the_poll_that_freed_its_wqe(struct kunit *test)
 	KUNIT_EXPECT_STREQ(test, drain(qp->cq), "8");
 }
 
+/* The entry names no request, since ending one has a barrier of its own. */
 static void an_entry_is_marked_after_the_arm_is_warned(struct kunit *test)
 {
 	struct test_qp *qp = make_qp(test, IB_QPT_RC, 1, NULL);
 
-	post_recvs(test, qp, 1, 7);
 	complete_recv(qp, 0);
 	WATCH(to_mthca_cq(qp->cq->ib)->next_cqe, cqe(qp->cq, 0)[7]);
 	drain(qp->cq);
@@ -117,10 +117,12 @@ static void an_arm_does_not_take_a_polled_entry_for_the_end(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, ib_req_notify_cq(&cq->ib, asking), 1);
 }
 
+/* A halted chip gets no doorbell, whose barrier would do the work. */
 static void arms_leave_the_lock_after_the_last_one_under_it(struct kunit *test)
 {
 	struct mthca_cq *cq = to_mthca_cq(make_cq(test, 3)->ib);
 
+	fixture_halt();
 	WATCH(cq->armed, cq->lockless_epoch);
 	ib_req_notify_cq(&cq->ib, IB_CQ_NEXT_COMP);
 	EXPECT_IN_ORDER(test);

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 /*
  * Kbuild puts shim.h and then the real driver in front of this file, all but its
- * trap agents and its proofs. Here is what stands in for those.
+ * proofs. Here is what stands in for those.
  */
 
 #include "driver.h"
@@ -88,14 +88,4 @@ unsigned long driver_numbers_in_use(struct mthca_dev *dev)
 int mthca_prove_card(struct mthca_dev *dev)
 {
 	return 0;
-}
-
-/* MAD agents exist only on a device that ib_core knows. */
-int mthca_traps_check(struct mthca_dev *dev)
-{
-	return 0;
-}
-
-void mthca_trap_forward(struct mthca_port *port, const struct ib_mad *trap)
-{
 }

@@ -10,8 +10,8 @@ struct pci_driver;
 
 extern struct pci_driver * const driver_pci;
 
-int driver_load(void);
-void driver_unload(void);
+extern int (*const driver_load)(void);
+extern void (*const driver_unload)(void);
 void driver_age_send_queue(struct ib_qp *ibqp, unsigned int requests);
 void driver_settle_send_queue(struct ib_qp *ibqp);
 void driver_invalidate_and_sync(struct mthca_dev *dev);

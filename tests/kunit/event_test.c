@@ -383,6 +383,28 @@ static void each_eq_has_its_own_vector_up_to_the_last(struct kunit *test)
 		KUNIT_EXPECT_EQ(test, fake->eqs[number].interrupt, 0x80 + number - 1);
 }
 
+static void vectors_have_their_cpus_again_after_a_reset(struct kunit *test)
+{
+	mthca_params.comp_vectors = 2;
+	fixture_start(test);
+	if (mthca_comp_vectors(the_dev()->eq_table) == 1)
+		KUNIT_ASSERT_EQ(test, mthca_irq_add_vector(the_dev()), 0);
+	fixture_note_numbers();
+	fixture_halt();
+	fixture_replay(test);
+	for (int i = 0; i < 2; i++)
+		KUNIT_EXPECT_TRUE(test, fake->irqs[mthca_comp_eq(the_dev()->eq_table, i)->irq].has_cpu);
+}
+
+static void a_reset_spares_an_overflowed_eq_its_repair(struct kunit *test)
+{
+	fixture_start(test);
+	fixture_halt();
+	the_dev()->eq_table->eqs[MTHCA_EQ_ASYNC].overflowed = true;
+	fixture_replay(test);
+	KUNIT_EXPECT_FALSE(test, the_dev()->eq_table->eqs[MTHCA_EQ_ASYNC].overflowed);
+}
+
 static struct kunit_case event_cases[] = {
 	ON_FAMILIES(each_event_moves_the_sequence_number_on),
 	ON_FAMILIES(missed_events_are_reported_truthfully),
@@ -401,6 +423,8 @@ static struct kunit_case event_cases[] = {
 	ON_FAMILIES(an_eq_that_overflows_is_installed_anew),
 	ON_FAMILIES(an_event_that_comes_during_a_repair_is_not_made_up_too),
 	ON_SINAI(each_eq_has_its_own_vector_up_to_the_last),
+	ON_SINAI(vectors_have_their_cpus_again_after_a_reset),
+	ON_SINAI(a_reset_spares_an_overflowed_eq_its_repair),
 	{}
 };
 

@@ -120,6 +120,7 @@ struct fake_card {
 	unsigned int saved_states;
 	int read_size;
 	bool bus_refuses_reads;
+	bool bounces;			/* as with swiotlb=force */
 	struct mthca_dev *registering;
 	void (*at_registration)(void);
 	unsigned long port_events[2];	/* a bit for each type that a port has had */
@@ -146,6 +147,7 @@ struct fake_card {
 	struct {
 		irq_handler_t handler;
 		void *data;
+		bool has_cpu;
 	} irqs[FAKE_EQS];
 
 	struct fake_access accesses[1024];

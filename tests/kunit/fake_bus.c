@@ -227,6 +227,11 @@ int fake_set_handler(unsigned int irq, irq_handler_t handler, void *data)
 	return 0;
 }
 
+void fake_set_affinity(unsigned int irq, const struct cpumask *cpus)
+{
+	fake->irqs[irq].has_cpu = cpus;
+}
+
 irqreturn_t fake_interrupt(unsigned int irq)
 {
 	irqreturn_t result = IRQ_NONE;

@@ -54,12 +54,14 @@ void fake_timer_start(struct hrtimer *timer, ktime_t when);
 void fake_timer_cancel(struct hrtimer *timer);
 
 int fake_set_handler(unsigned int irq, irq_handler_t handler, void *data);
+void fake_set_affinity(unsigned int irq, const struct cpumask *cpus);
 int fake_add_action(struct device *device, void (*action)(void *), void *data);
 struct mthca_card *fake_card(void);
 void __iomem *fake_regs(void);
 int fake_register(void);
 void fake_unregister(void);
-int fake_register_device(struct ib_device *ibdev);
+int fake_register_device(struct ib_device *ibdev, const char *name);
+bool fake_bounces(void);
 void fake_save_state(void);
 int fake_set_read_size(struct pci_dev *pdev, int size);
 void fake_mod_delayed_work(struct workqueue_struct *queue, struct delayed_work *work,

@@ -206,6 +206,7 @@ static void take_input(struct fake_command *command)
 	case CMD_RESIZE_CQ:
 	case CMD_SW2HW_SRQ:
 	case CMD_RST2INIT ... CMD_RTS2RTS:
+	case CMD_2ERR:
 		break;
 	default:
 		return;

@@ -72,10 +72,16 @@ void fake_unregister(void)
 	fake->registrations--;
 }
 
-int fake_register_device(struct ib_device *ibdev)
+bool fake_bounces(void)
+{
+	return fake->bounces;
+}
+
+int fake_register_device(struct ib_device *ibdev, const char *name)
 {
 	if (fake_fails(FAKE_CALL))
 		return -ENOMEM;
+	strscpy(ibdev->name, name, sizeof(ibdev->name));
 	fake->registering = to_mthca(ibdev);
 	if (fake->at_registration)
 		fake->at_registration();
@@ -111,6 +117,7 @@ struct ib_umem *fake_umem_get(struct ib_device *ibdev, unsigned long start, size
 	if (!umem)
 		return ERR_PTR(-ENOMEM);
 	umem->address = start;
+	umem->owning_mm = current->mm;
 	umem->length = length;
 	umem->sgt_append.sgt = (struct sg_table){ pieces, pages, pages };
 	sg_init_table(pieces, pages);

@@ -348,6 +348,7 @@ static void a_mapping_must_suit_the_region_and_the_chip(struct kunit *test)
 
 	ib_map_mr_sg(mr, &sg, 1, NULL, SZ_64K);
 	KUNIT_EXPECT_LE(test, mr->length, 4 * SZ_64K);
+	KUNIT_EXPECT_EQ(test, post_register(mr->rkey, 0, 0), 0);
 	mr->iova++;
 	mr->length = U64_MAX;
 	KUNIT_EXPECT_EQ(test, post_register(mr->rkey, 0, 0), -EINVAL);

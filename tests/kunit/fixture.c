@@ -304,6 +304,11 @@ bool writes_match(enum fake_space space, u32 offset, const char *format, ...)
 	return texts_match();
 }
 
+bool has_printed(const char *text)
+{
+	return strstr(fake->printed, text);
+}
+
 const char *mismatch(void)
 {
 	static char text[sizeof(wanted) + sizeof(found) + 32];

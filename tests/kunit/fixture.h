@@ -103,9 +103,10 @@ enum { COMPLETION_EQ = 1, ASYNC_EQ, COMMAND_EQ };
 /* Ends a fake_watch(). */
 #define EXPECT_IN_ORDER(test)	KUNIT_EXPECT_STREQ(test, fake_second_follows_all(), "")
 
-#define EXPECT_PRINTED(test, text)						\
-	KUNIT_EXPECT_TRUE_MSG(test, strstr(fake->printed, text) != NULL,	\
-			      "the driver printed: %s", fake->printed)
+bool has_printed(const char *text);
+
+#define EXPECT_PRINTED(test, text) \
+	KUNIT_EXPECT_TRUE_MSG(test, has_printed(text), "the driver printed: %s", fake->printed)
 
 const struct fake_command *command(struct kunit *test, u16 opcode);
 

@@ -157,6 +157,32 @@ static void some_events_end_the_chip(struct kunit *test)
 	expect_failure(test, COMPLETION_EQ, 0x0f, "overflowed for good");
 }
 
+static void a_refused_trial_is_not_blamed_on_the_vector(struct kunit *test)
+{
+	fake->replies.refused = CMD_NOP;
+	fake->replies.status = 0x01;
+	KUNIT_EXPECT_NE(test, mthca_card_start(&fake->card), 0);
+	EXPECT_PRINTED(test, "MSI-X could not be set up");
+}
+
+static struct mthca_dev *closing;
+
+static void look_at_close(const struct fake_command *told)
+{
+	if (told->opcode == CMD_CLOSE_HCA && !closing->hca_running)
+		closing = NULL;
+}
+
+/* Nobody knows what the error buffer holds from then on. */
+static void the_watch_stops_reading_before_the_hca_is_closed(struct kunit *test)
+{
+	fixture_start(test);
+	closing = the_dev();
+	fake->replies.during = look_at_close;
+	fixture_stop();
+	KUNIT_EXPECT_NULL(test, closing);
+}
+
 static struct kunit_case irq_cases[] = {
 	ON_SINAI(a_card_without_any_interrupt_is_refused),
 	ON_FAMILIES(the_line_serves_after_a_fall_back_and_a_replay),
@@ -165,6 +191,8 @@ static struct kunit_case irq_cases[] = {
 	ON_SINAI(a_vector_that_is_dropped_gives_its_handler_back),
 	ON_SINAI(events_need_no_handler_and_no_object),
 	ON_SINAI(some_events_end_the_chip),
+	ON_SINAI(a_refused_trial_is_not_blamed_on_the_vector),
+	ON_SINAI(the_watch_stops_reading_before_the_hca_is_closed),
 	{}
 };
 

@@ -4,6 +4,7 @@
 #include <rdma/ib_smi.h>
 
 #include "fixture.h"
+#include "verbs/trap.h"
 
 #define PASSED_ON	IB_MAD_RESULT_SUCCESS
 #define ANSWERED	(IB_MAD_RESULT_SUCCESS | IB_MAD_RESULT_REPLY)
@@ -254,6 +255,34 @@ static void an_overflow_makes_up_the_state_of_each_port(struct kunit *test)
 	}
 }
 
+static void trap_agents_are_registered_all_or_none(struct kunit *test)
+{
+	int before = fake->registrations;
+
+	for (unsigned int step = 1; step <= 2 * the_dev()->limits.ports; step++) {
+		fake_fail_step(step);
+		KUNIT_EXPECT_EQ(test, mthca_trap_client.add(&the_dev()->ib), -EBUSY);
+		KUNIT_EXPECT_EQ(test, mthca_traps_check(the_dev()), -EBUSY);
+		KUNIT_EXPECT_EQ(test, fake->registrations, before);
+	}
+	fake_fail_step(0);
+	KUNIT_EXPECT_EQ(test, mthca_trap_client.add(&the_dev()->ib), 0);
+	KUNIT_EXPECT_EQ(test, fake->registrations, before + 2 * the_dev()->limits.ports);
+	mthca_trap_client.remove(&the_dev()->ib, NULL);
+	KUNIT_EXPECT_EQ(test, fake->registrations, before);
+}
+
+static void a_port_shows_its_violations(struct kunit *test)
+{
+	struct ib_port_attr attr = {};
+
+	answer.data[47] = 7;
+	answer.data[49] = 9;
+	KUNIT_ASSERT_EQ(test, ops()->query_port(&the_dev()->ib, 1, &attr), 0);
+	KUNIT_EXPECT_EQ(test, attr.bad_pkey_cntr, 7);
+	KUNIT_EXPECT_EQ(test, attr.qkey_viol_cntr, 9);
+}
+
 static struct kunit_case mad_cases[] = {
 	ON_TAVOR(only_firmwares_own_mads_reach_it),
 	ON_TAVOR(firmware_learns_how_a_mad_came),
@@ -263,6 +292,8 @@ static struct kunit_case mad_cases[] = {
 	ON_TAVOR(a_port_takes_a_mask_and_clears_its_counter),
 	ON_TAVOR(old_tables_last_until_the_link_is_back),
 	ON_TAVOR(an_overflow_makes_up_the_state_of_each_port),
+	ON_TAVOR(trap_agents_are_registered_all_or_none),
+	ON_SINAI(a_port_shows_its_violations),
 	{}
 };
 

@@ -322,6 +322,15 @@ static void tavor_keeps_an_error_until_it_is_used_up(struct kunit *test)
 	KUNIT_EXPECT_STREQ(test, drain(qp->cq), "");
 }
 
+static void a_new_cq_remembers_no_qp(struct kunit *test)
+{
+	struct test_cq *cq = make_cq(test, 3);
+
+	add_cqe(cq, 0, 0, CQE_SENT(0x0a));
+	KUNIT_EXPECT_STREQ(test, drain(cq), "");
+	KUNIT_EXPECT_EQ(test, counter(MTHCA_COUNT_BAD_ENTRIES), 1);
+}
+
 static struct kunit_case poll_cases[] = {
 	ON_FAMILIES(an_empty_poll_touches_nothing),
 	ON_FAMILIES(every_opcode),
@@ -335,6 +344,7 @@ static struct kunit_case poll_cases[] = {
 	ON_TAVOR(tavor_errors_expand_with_every_split),
 	ON_FAMILIES(an_error_stands_for_a_full_ring_only_on_tavor),
 	ON_TAVOR(tavor_keeps_an_error_until_it_is_used_up),
+	ON_SINAI(a_new_cq_remembers_no_qp),
 	{}
 };
 

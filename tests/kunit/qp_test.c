@@ -2,6 +2,7 @@
 /* QP contexts and transitions: hardware reference, chapter 07. */
 
 #include "fixture.h"
+#include "qp.h"
 
 /* The context starts 8 bytes into the mailbox. */
 #define EXPECT_CONTEXT(test, opcode, offset, ...) \
@@ -236,6 +237,29 @@ static void a_port_is_open_while_its_qp0_can_answer(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, command(test, CMD_CLOSE_IB)->in_mod, 1);
 }
 
+static void a_qp_on_an_srq_is_flushed_with_its_own_context(struct kunit *test)
+{
+	struct test_qp *qp = make_qp_from(test, &(struct ib_qp_init_attr){
+		.qp_type = IB_QPT_UD, .srq = make_srq(test, 1, 1)->ib, .cap = { .max_send_wr = 1 },
+	});
+
+	move_qp(test, qp, IB_QPS_RESET);
+	EXPECT_WORDS(test, command(test, CMD_2ERR)->mailbox + 0x18 / 4, "%08X", qp->qpn);
+}
+
+/* A new path names no port of its own, and its rate is a share of the port's that is in use. */
+static void a_migration_changes_the_port(struct kunit *test)
+{
+	struct ib_qp_attr attr = { .qp_state = IB_QPS_RTS, .alt_port_num = 2 };
+	struct test_qp *qp = make_qp(test, IB_QPT_RC, 1, NULL);
+
+	KUNIT_ASSERT_EQ(test, modify_qp(qp, &attr, IB_QP_ALT_PATH), 0);
+	fake_add_event(ASYNC_EQ, 0x01, qp->qpn, 0);
+	fake_fire(ASYNC_EQ);
+	move_qp(test, qp, IB_QPS_SQD);
+	KUNIT_EXPECT_EQ(test, to_mthca_qp(qp->ib)->settings.port_num, 2);
+}
+
 static struct kunit_case qp_cases[] = {
 	ON_FAMILIES(an_rc_qp_on_its_way_to_rts),
 	ON_FAMILIES(each_service_type),
@@ -247,6 +271,8 @@ static struct kunit_case qp_cases[] = {
 	ON_FAMILIES(a_query_decodes_the_context),
 	ON_FAMILIES(a_query_decodes_every_state),
 	ON_FAMILIES(a_port_is_open_while_its_qp0_can_answer),
+	ON_FAMILIES(a_qp_on_an_srq_is_flushed_with_its_own_context),
+	ON_TAVOR(a_migration_changes_the_port),
 	{}
 };
 

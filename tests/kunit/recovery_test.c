@@ -263,6 +263,20 @@ static void a_card_that_does_not_wake_is_tried_again(struct kunit *test)
 	EXPECT_RETURNS(test, 1, 1);
 }
 
+static void a_new_device_has_the_old_name_unless_that_is_a_pattern(struct kunit *test)
+{
+	mthca_params.recover_in_place = false;
+	strscpy(the_dev()->ib.name, "storage", IB_DEVICE_NAME_MAX);
+	KUNIT_ASSERT_EQ(test, mthca_card_reload(&fake->card), 0);
+	fixture_run_due_work();
+	KUNIT_EXPECT_STREQ(test, the_dev()->ib.name, "storage");
+
+	strscpy(the_dev()->ib.name, "100%s", IB_DEVICE_NAME_MAX);
+	KUNIT_ASSERT_EQ(test, mthca_card_reload(&fake->card), 0);
+	fixture_run_due_work();
+	KUNIT_EXPECT_STREQ(test, the_dev()->ib.name, "mthca%d");
+}
+
 static struct kunit_case recovery_cases[] = {
 	ON_SINAI(pauses_grow_until_the_card_stays_down),
 	ON_SINAI(failures_are_forgotten_after_the_window),
@@ -276,6 +290,7 @@ static struct kunit_case recovery_cases[] = {
 	ON_FAMILIES(a_bus_error_ends_with_a_replay),
 	ON_SINAI(a_card_that_the_bus_has_lost_loses_its_device),
 	ON_SINAI(a_card_that_does_not_wake_is_tried_again),
+	ON_SINAI(a_new_device_has_the_old_name_unless_that_is_a_pattern),
 	{}
 };
 

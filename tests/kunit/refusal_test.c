@@ -209,6 +209,25 @@ static void a_reset_ends_the_context_of_a_process(struct kunit *test)
 	EXPECT_REFUSED(test, tour_as_process(test), -EAGAIN, "the card has failed");
 }
 
+static void a_refusal_that_is_the_callers_fault_is_no_command_error(struct kunit *test)
+{
+	struct test_cq *cq = make_cq(test, 7);
+
+	fake->replies.refused = CMD_RESIZE_CQ;
+	fake->replies.status = 0x40;
+	KUNIT_EXPECT_EQ(test, ib_resize_cq(cq->ib, 1), -EINVAL);
+	KUNIT_EXPECT_EQ(test, counter(MTHCA_COUNT_COMMAND_ERRORS), 0);
+}
+
+static void bounce_buffers_cannot_be_shared(struct kunit *test)
+{
+	struct ib_pd *pd = the_pd(test);
+
+	fake->bounces = true;
+	EXPECT_REFUSED(test, PTR_ERR(mthca_reg_user_mr(pd, SZ_1M, 1, SZ_1M, 0, NULL)), -EOPNOTSUPP,
+		       "boot without swiotlb=force");
+}
+
 static struct kunit_case refusal_cases[] = {
 	ON_SINAI(a_qp_must_be_of_a_kind_that_the_chip_has),
 	ON_SINAI(a_qp_must_be_in_the_state_that_is_claimed),
@@ -219,6 +238,8 @@ static struct kunit_case refusal_cases[] = {
 	ON_FAMILIES(an_empty_list_posts_nothing),
 	ON_FAMILIES(each_table_can_run_out),
 	ON_FAMILIES(a_reset_ends_the_context_of_a_process),
+	ON_SINAI(a_refusal_that_is_the_callers_fault_is_no_command_error),
+	ON_SINAI(bounce_buffers_cannot_be_shared),
 	{}
 };
 

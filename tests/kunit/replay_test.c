@@ -268,6 +268,8 @@ static void an_srq_gets_its_receives_and_its_limit_back(struct kunit *test)
 	for (u32 address = 0; address < 0x100; address += 0x40) {
 		EXPECT_WORDS(test, fake_region(srq->lkey, address), "%08X %08X", address + 0x41,
 			     memfree() || address == 0xc0 ? 0 : 0x80);
+		EXPECT_WORDS(test, fake_region(srq->lkey, address + 0x10),
+			     "00000020 " DATA_WORDS " 00000000 00000100");
 		add_cqe(qp->cq, qp->qpn, address, CQE_RECEIVED(0x04));
 	}
 	KUNIT_EXPECT_STREQ(test, drain(qp->cq), "3 1 2 4 5 6");

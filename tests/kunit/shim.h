@@ -5,6 +5,7 @@
 
 #include <linux/delay.h>
 #include <linux/dmapool.h>
+#include <linux/highmem.h>
 #include <linux/hrtimer.h>
 #include <linux/iopoll.h>
 #include <linux/module.h>
@@ -101,11 +102,13 @@ static void ignore_all(int unused, ...)
 #define ib_umem_release				fake_free
 #define ib_copy_from_udata(to, udata, size)	fake_copy(to, (void *)(udata)->inbuf, size)
 #define ib_copy_to_udata(udata, from, size)	fake_copy((void *)(udata)->outbuf, from, size)
+#define is_swiotlb_force_bounce(...)		fake_bounces()
 #define pin_user_pages_fast			fake_pin
 #define unpin_user_page				fake_unpin
-#define dma_map_page(dev, page, offset, ...)	fake_dma_map(page, offset)
+#define unpin_user_pages_dirty_lock(pages, ...)	fake_unpin(*(pages))
+#define dma_map_page(dev, page, offset, ...)	(ignore(dev), fake_dma_map(page, offset))
 #define dma_unmap_page(...)			(ignore(__VA_ARGS__), fake_dma_unmap())
-#define dma_mapping_error(dev, dma)		((dma) == DMA_MAPPING_ERROR)
+#define dma_mapping_error(dev, dma)		(ignore(dev), (dma) == DMA_MAPPING_ERROR)
 
 #define dma_alloc_coherent			fake_dma_alloc
 #define dma_free_coherent			fake_dma_free
@@ -144,8 +147,8 @@ static void ignore_all(int unused, ...)
 #define synchronize_irq(irq)			fake_wait_for(FAKE_HANDLER + (irq))
 #define disable_irq				synchronize_irq
 #define enable_irq				ignore
-#define irq_set_affinity_and_hint		ignore
-#define irq_update_affinity_hint		ignore
+#define irq_set_affinity_and_hint		fake_set_affinity
+#define irq_update_affinity_hint		fake_set_affinity
 
 #undef devm_add_action
 #undef devm_add_action_or_reset
@@ -156,16 +159,16 @@ static void ignore_all(int unused, ...)
 	(fake_add_action(dev, action, data) ? (action(data), -ENOMEM) : 0)
 #define devm_kzalloc(...)			or_fail(fake_card(), NULL)
 #define devm_ioremap(...)			or_fail(fake_regs(), NULL)
-#define devm_request_mem_region(dev, start, ...) (ignore(start), or_fail(true, false))
+#define devm_request_mem_region(dev, start, ...) (ignore(dev, start), or_fail(true, false))
 #define dma_set_mask_and_coherent(...)		or_fail(0, -EIO)
 #define dma_set_max_seg_size			ignore
-#define pci_enable_device(pdev)			fake_register()
-#define pci_disable_device(pdev)		fake_unregister()
-#define pci_save_state(pdev)			fake_save_state()
+#define pci_enable_device(...)			fake_register()
+#define pci_disable_device(...)			fake_unregister()
+#define pci_save_state(...)			fake_save_state()
 #define pci_restore_state			ignore
 #define pcie_set_readrq				fake_set_read_size
 #define pcix_set_mmrbc				fake_set_read_size
-#define pcix_get_max_mmrbc(pdev)		4096
+#define pcix_get_max_mmrbc(...)			4096
 #define alloc_ordered_workqueue(name, flags) \
 	or_fail(alloc_workqueue(name, WQ_UNBOUND | __WQ_ORDERED | (flags), 1), NULL)
 #define mod_delayed_work			fake_mod_delayed_work
@@ -178,50 +181,55 @@ static void ignore_all(int unused, ...)
 #undef pci_register_driver
 #undef __init
 #undef __exit
-#define module_init(function)			int driver_load(void) { return function(); }
-#define module_exit(function)			void driver_unload(void) { function(); }
+#define module_init(function)			int (*const driver_load)(void) = function
+#define module_exit(function)			void (*const driver_unload)(void) = function
 #define MODULE_DEVICE_TABLE(...)
 #define MODULE_VERSION(...)
 #define __init
 #define __exit
-#define pci_register_driver(driver)		fake_register()
-#define pci_unregister_driver(driver)		fake_unregister()
-#define ib_register_client(client)		fake_register()
-#define ib_unregister_client(client)		fake_unregister()
+#define pci_register_driver(...)		fake_register()
+#define pci_unregister_driver(...)		fake_unregister()
+#define ib_register_client(...)			fake_register()
+#define ib_unregister_client(...)		fake_unregister()
 
 #ifndef CONFIG_NET_DEVLINK
 #define CONFIG_NET_DEVLINK			1
 #endif
 #define devlink_alloc				fake_devlink_alloc
 #define devlink_free				fake_devlink_free
-#define devlink_priv(devlink)			fake_devlink.priv
-#define priv_to_devlink(priv)			((void *)&fake_devlink)
-#define devlink_register(devlink)		(fake_devlink.registered = true)
-#define devlink_unregister(devlink)		(fake_devlink.registered = false)
+#define devlink_priv(...)			fake_devlink.priv
+#define priv_to_devlink(...)			((void *)&fake_devlink)
+#define devlink_register(...)			(fake_devlink.registered = true)
+#define devlink_unregister(...)			(fake_devlink.registered = false)
 #define devlink_set_features			ignore
 #define devl_lock				ignore
 #define devl_unlock				ignore
-#define devlink_health_reporter_create(devlink, ops, ...) fake_reporter_create(ops)
-#define devlink_health_reporter_destroy(it)	(fake_devlink.reporter = NULL)
+#define devlink_health_reporter_create(devlink, ops, ...) \
+	(ignore(devlink), fake_reporter_create(ops))
+#define devlink_health_reporter_destroy(...)	(fake_devlink.reporter = NULL)
 #define devlink_health_reporter_priv		devlink_priv
 #define devlink_health_report			fake_devlink_report
-#define devlink_health_reporter_recovery_done(it) (fake_devlink.recoveries++)
+#define devlink_health_reporter_recovery_done(...) (fake_devlink.recoveries++)
 #define devlink_health_reporter_state_update(it, state) \
-	(fake_devlink.healthy = (state) == DEVLINK_HEALTH_REPORTER_STATE_HEALTHY)
-#define devlink_fmsg_string_pair_put(to, name, value) fake_devlink_put(name "=", value)
-#define devlink_fmsg_string_put(to, value)	fake_devlink_put("", value)
+	(ignore(it), fake_devlink.healthy = (state) == DEVLINK_HEALTH_REPORTER_STATE_HEALTHY)
+#define devlink_fmsg_string_pair_put(to, name, value) \
+	(ignore(to), fake_devlink_put(name "=", value))
+#define devlink_fmsg_string_put(to, value)	(ignore(to), fake_devlink_put("", value))
 #define devlink_fmsg_arr_pair_nest_start	ignore
 #define devlink_fmsg_arr_pair_nest_end		ignore
 #define devlink_info_version_fixed_put		devlink_fmsg_string_pair_put
 #define devlink_info_version_running_put	devlink_fmsg_string_pair_put
 #ifdef MTHCA_HAVE_INFO_DRIVER_NAME
-#define devlink_info_driver_name_put(to, name)	fake_devlink_put("driver=", name)
+#define devlink_info_driver_name_put(to, name)	(ignore(to), fake_devlink_put("driver=", name))
 #endif
 
-#define ib_register_device(ibdev, ...)		fake_register_device(ibdev)
+#define ib_register_device(ibdev, name, ...)	fake_register_device(ibdev, name)
 #define ib_unregister_device			ignore
-#define ib_device_try_get(ibdev)		true
+#define ib_device_try_get(...)			true
 #define ib_device_put				ignore
+#define ib_register_mad_agent(ibdev, ...) \
+	(ignore(__VA_ARGS__), ERR_PTR(fake_register()) ?: (void *)(ibdev))
+#define ib_unregister_mad_agent(...)		fake_unregister()
 #define ib_dispatch_event			fake_dispatch_event
 #define ib_get_cached_pkey			fake_pkey
 

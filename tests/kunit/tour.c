@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-/* The verbs as ib_core calls them for the kernel, and for a process that runs libmthca. */
+/* The verbs as ib_core calls them for the kernel, and for a process. */
 
 #include <rdma/ib_mad.h>
 #include <rdma/mthca-abi.h>
@@ -11,18 +11,11 @@
 #include "tour.h"
 #include "verbs/pd.h"
 
-#define TRY(call) ({		\
-	int tried = (call);	\
-				\
-	if (tried)		\
-		return tried;	\
-})
-
 /* Makes @place zeroed memory for a struct ib_@kind, which is kept if @create succeeds. */
 #define CREATE(place, kind, create) ({					\
 	place = keep(test, ops()->size_ib_##kind, destroy_##kind);	\
 	place->device = &the_dev()->ib;					\
-	TRY(keep_if_made(create));					\
+	keep_if_made(create);						\
 })
 
 /* The indexes of a process's doorbell records. Each lies in a page of its own. */
@@ -34,9 +27,12 @@ static struct {
 	struct ib_cq *cq;
 	struct ib_srq *srq;
 	struct ib_qp *qp;
+	struct ib_mr *mr;
 	u32 queue_key;
 	u64 db_page;
 } tour;
+
+struct tour_seen tour_seen;
 
 static struct ib_udata *driver_data(const void *request, size_t size)
 {
@@ -59,43 +55,75 @@ static int keep_region(struct kunit *test, struct ib_mr *mr, enum ib_mr_type typ
 	mr->pd = tour.pd;
 	mr->type = type;
 	*(struct ib_mr **)keep(test, sizeof(mr), destroy_mr) = mr;
-	tour.queue_key = mr->lkey;
+	tour.mr = mr;
+	if (to_mthca_mr(mr)->queue_key || !tour.bundle.context)
+		tour.queue_key = mr->lkey;
 	return 0;
 }
 
-static int register_queue_memory(struct kunit *test)
+int tour_register_queue_memory(struct kunit *test, size_t size)
 {
-	return keep_region(test, mthca_reg_user_mr(tour.pd, SZ_1M, 40 * PAGE_SIZE, 0,
-						   IB_ACCESS_LOCAL_WRITE, driver_data(NULL, 0)),
-			   IB_MR_TYPE_USER);
+	return keep_region(test, mthca_reg_user_mr(tour.pd, SZ_1M, size, 0, IB_ACCESS_LOCAL_WRITE,
+						   driver_data(NULL, 0)), IB_MR_TYPE_USER);
 }
 
 static int make_pd_and_regions(struct kunit *test)
 {
-	CREATE(tour.pd, pd, ops()->alloc_pd(tour.pd, driver_data(NULL, 0)));
-	if (!tour.bundle.context)
-		TRY(keep_region(test, ops()->get_dma_mr(tour.pd, 0), IB_MR_TYPE_DMA));
-	if (!tour.bundle.context && ops()->alloc_mr)
-		TRY(keep_region(test, ops()->alloc_mr(tour.pd, IB_MR_TYPE_MEM_REG, 4),
-				IB_MR_TYPE_MEM_REG));
-	return register_queue_memory(test);
+	int err = CREATE(tour.pd, pd, ops()->alloc_pd(tour.pd, driver_data(NULL, 0)));
+
+	if (!err && !tour.bundle.context)
+		err = keep_region(test, ops()->get_dma_mr(tour.pd, 0), IB_MR_TYPE_DMA);
+	if (!err && !tour.bundle.context && ops()->alloc_mr)
+		err = keep_region(test, ops()->alloc_mr(tour.pd, IB_MR_TYPE_MEM_REG, 4),
+				  IB_MR_TYPE_MEM_REG);
+	return err ?: tour_register_queue_memory(test, 40 * PAGE_SIZE);
 }
 
-static void ignore_completion(struct ib_cq *cq, void *context)
+int tour_reregister(struct kunit *test, int changes, u64 address, u64 length, int access)
 {
+	int err = PTR_ERR(ops()->rereg_user_mr(tour.mr, changes, address, length, address, access,
+					       tour.pd, driver_data(NULL, 0)));
+
+	if (!err && changes & IB_MR_REREG_TRANS)
+		tour.mr->iova = address;
+	return err;
+}
+
+/* This one cannot hold queues. */
+static int make_changed_region(struct kunit *test)
+{
+	return keep_region(test, mthca_reg_user_mr(tour.pd, SZ_1M, PAGE_SIZE, SZ_1M,
+						   IB_ACCESS_LOCAL_WRITE, driver_data(NULL, 0)),
+			   IB_MR_TYPE_USER) ?:
+	       tour_reregister(test, IB_MR_REREG_TRANS, SZ_2M, 9 * PAGE_SIZE, 0);
+}
+
+static void note_event(struct ib_cq *cq, void *context)
+{
+	tour_seen.events++;
+	if (tour.bundle.context)
+		tour_seen.flag_at_event = *tour_seen.lost_flag;
+}
+
+static int create_cq(void)
+{
+	tour.cq->comp_handler = note_event;
+	return mthca_create_cq(tour.cq, &(struct ib_cq_init_attr){ .cqe = 3 },
+			       REQUEST(mthca_create_cq, .lkey = tour.queue_key,
+				       .pdn = mthca_pdn(tour.pd),
+				       .arm_db_page = tour.db_page, .arm_db_index = CQ_ARM_REC,
+				       .set_db_page = tour.db_page, .set_db_index = CQ_CI_REC));
+}
+
+int tour_make_cq(struct kunit *test)
+{
+	return CREATE(tour.cq, cq, create_cq());
 }
 
 static int make_resized_cq(struct kunit *test)
 {
-	CREATE(tour.cq, cq, mthca_create_cq(tour.cq, &(struct ib_cq_init_attr){ .cqe = 3 },
-					    REQUEST(mthca_create_cq, .lkey = tour.queue_key,
-						    .pdn = mthca_pdn(tour.pd),
-						    .arm_db_page = tour.db_page,
-						    .arm_db_index = CQ_ARM_REC,
-						    .set_db_page = tour.db_page,
-						    .set_db_index = CQ_CI_REC)));
-	tour.cq->comp_handler = ignore_completion;
-	return mthca_resize_cq(tour.cq, 7, REQUEST(mthca_resize_cq, .lkey = tour.queue_key));
+	return tour_make_cq(test) ?:
+	       mthca_resize_cq(tour.cq, 7, REQUEST(mthca_resize_cq, .lkey = tour.queue_key));
 }
 
 static int create_srq(void)
@@ -110,8 +138,8 @@ static int make_armed_srq(struct kunit *test)
 {
 	struct ib_srq_attr attr = { .srq_limit = 1 };
 
-	CREATE(tour.srq, srq, create_srq());
-	return ops()->modify_srq(tour.srq, &attr, IB_SRQ_LIMIT, NULL) ?:
+	return CREATE(tour.srq, srq, create_srq()) ?:
+	       ops()->modify_srq(tour.srq, &attr, IB_SRQ_LIMIT, NULL) ?:
 	       ops()->query_srq(tour.srq, &attr);
 }
 
@@ -133,13 +161,13 @@ static int make_ready_qp(struct kunit *test, enum ib_qp_type type, struct ib_srq
 		.port_num = PORT, .cap = { 2, 2, 1, 1 },
 	};
 	struct ib_qp_attr attr = connection_to(1, 2);
+	int err = CREATE(tour.qp, qp, create_qp(&init));
 
-	CREATE(tour.qp, qp, create_qp(&init));
-	for (attr.qp_state = IB_QPS_INIT; attr.qp_state <= IB_QPS_RTS; attr.qp_state++)
-		TRY(ops()->modify_qp(tour.qp, &attr,
-				     IB_QP_STATE | required_mask(type, attr.qp_state), NULL));
+	for (attr.qp_state = IB_QPS_INIT; !err && attr.qp_state <= IB_QPS_RTS; attr.qp_state++)
+		err = ops()->modify_qp(tour.qp, &attr,
+				       IB_QP_STATE | required_mask(type, attr.qp_state), NULL);
 	fake_put(fake->replies.qp, 8, 3 << 28);
-	return ops()->query_qp(tour.qp, &attr, IB_QP_STATE, &init);
+	return err ?: ops()->query_qp(tour.qp, &attr, IB_QP_STATE, &init);
 }
 
 struct membership {
@@ -165,12 +193,13 @@ static int join(struct kunit *test, u8 group)
 /* The fake has one hash for all groups, so the second needs a spare entry. */
 static int make_queues(struct kunit *test)
 {
-	TRY(make_pd_and_regions(test) ?: make_resized_cq(test) ?: make_armed_srq(test));
-	TRY(make_ready_qp(test, IB_QPT_RC, tour.srq));
-	TRY(ops()->modify_qp(tour.qp, &(struct ib_qp_attr){ .qp_state = IB_QPS_ERR }, IB_QP_STATE,
-			     NULL));
-	TRY(make_ready_qp(test, IB_QPT_UD, NULL) ?: join(test, 1) ?: join(test, 2));
-	return make_ready_qp(test, IB_QPT_UD, NULL) ?: join(test, 2);
+	struct ib_qp_attr error = { .qp_state = IB_QPS_ERR };
+
+	return make_pd_and_regions(test) ?: make_resized_cq(test) ?: make_armed_srq(test) ?:
+	       make_ready_qp(test, IB_QPT_RC, tour.srq) ?:
+	       ops()->modify_qp(tour.qp, &error, IB_QP_STATE, NULL) ?:
+	       make_ready_qp(test, IB_QPT_UD, NULL) ?: join(test, 1) ?: join(test, 2) ?:
+	       make_ready_qp(test, IB_QPT_UD, NULL) ?: join(test, 2);
 }
 
 static int create_ah(struct ib_ah *ah)
@@ -189,14 +218,16 @@ int tour_as_kernel(struct kunit *test)
 	union ib_gid gid;
 	struct ib_ah *ah;
 	u16 pkey;
+	int err;
 
 	memset(&tour, 0, sizeof(tour));
-	TRY(make_queues(test));
-	TRY(make_ready_qp(test, IB_QPT_SMI, NULL) ?: make_ready_qp(test, IB_QPT_GSI, NULL));
+	err = make_queues(test) ?: make_ready_qp(test, IB_QPT_SMI, NULL) ?:
+	      make_ready_qp(test, IB_QPT_GSI, NULL);
 	/* In Tavor mode the last of these finds the card's table full. */
-	for (int i = 0; i <= mthca_params.sizes.num_udav; i++)
-		CREATE(ah, ah, create_ah(ah));
-	return ops()->query_port(ibdev, PORT, &attr) ?: ops()->modify_port(ibdev, PORT, 0, &change) ?:
+	for (int i = 0; !err && i <= mthca_params.sizes.num_udav; i++)
+		err = CREATE(ah, ah, create_ah(ah));
+	return err ?: ops()->query_port(ibdev, PORT, &attr) ?:
+	       ops()->modify_port(ibdev, PORT, 0, &change) ?:
 	       ops()->query_pkey(ibdev, PORT, 0, &pkey) ?: ops()->query_gid(ibdev, PORT, 0, &gid);
 }
 
@@ -210,7 +241,7 @@ static void free_db_page(void *object)
 	free_page(*(unsigned long *)object);
 }
 
-int tour_as_process(struct kunit *test)
+static int tour_in_context(struct kunit *test, size_t request_size)
 {
 	unsigned long *page = keep(test, sizeof(*page), free_db_page);
 
@@ -218,9 +249,22 @@ int tour_as_process(struct kunit *test)
 	KUNIT_ASSERT_NE(test, *page, 0);
 	memset(&tour, 0, sizeof(tour));
 	tour.db_page = *page;
-	CREATE(tour.bundle.context, ucontext,
-	       ops()->alloc_ucontext(tour.bundle.context, driver_data(NULL, 0)));
-	return make_queues(test);
+	tour_seen = (struct tour_seen){ .lost_flag = (u32 *)*page };
+	return CREATE(tour.bundle.context, ucontext,
+		      ops()->alloc_ucontext(tour.bundle.context,
+					    driver_data(&tour.db_page, request_size))) ?:
+	       make_queues(test) ?: make_changed_region(test);
+}
+
+/* Its lost flag is the first word of its page of doorbell records. */
+int tour_as_process(struct kunit *test)
+{
+	return tour_in_context(test, sizeof(u64));
+}
+
+int tour_as_libmthca(struct kunit *test)
+{
+	return tour_in_context(test, 0);
 }
 
 static int call_verb(struct kunit *test, unsigned int verb)
@@ -231,7 +275,7 @@ static int call_verb(struct kunit *test, unsigned int verb)
 	case 0:
 		return make_pd_and_regions(test);
 	case 1:
-		return register_queue_memory(test);
+		return tour_register_queue_memory(test, 40 * PAGE_SIZE);
 	case 2:
 		return make_resized_cq(test);
 	case 3:
@@ -248,6 +292,8 @@ static int call_verb(struct kunit *test, unsigned int verb)
 		return ops()->modify_qp(tour.qp, &attr, IB_QP_STATE, NULL);
 	case 9:
 		return ops()->query_qp(tour.qp, &attr, IB_QP_STATE, &(struct ib_qp_init_attr){});
+	case 10:
+		return tour_reregister(test, IB_MR_REREG_ACCESS, 0, 0, 0);
 	default:
 		return join(test, 3);
 	}

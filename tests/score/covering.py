@@ -29,7 +29,7 @@ def covering_tests(coverage: Coverage, fault: Fault, seconds: float) -> list[str
         if test.startswith("system/"):
             boots[test.rpartition("@")[2]].append(test)
 
-    chosen = []
+    chosen: list[str] = []
     for boot in sorted(boots, key=lambda boot: (-len(boots[boot]) / coverage.boots[boot], boot)):
         if chosen and seconds < coverage.boots[boot]:
             continue

@@ -13,6 +13,7 @@ from .coverage import PYTEST
 from .faults import Fault
 
 UNBUILDABLE, SURVIVED = "does not build", "survived"
+BY_SYSTEM_TEST = "by a system test: "
 
 KUNIT = ["python3", "-m", "lab.kunit", "--fail-fast"]
 # A fault may make a guest hang, which is a way of being caught.
@@ -31,6 +32,7 @@ class Copy:
             if not copy.exists() or copy.read_bytes() != source.read_bytes():
                 copy.parent.mkdir(parents=True, exist_ok=True)
                 shutil.copy(source, copy)
+        shutil.copytree(CHECKOUT / "provider/hw", directory / "provider/hw", dirs_exist_ok=True)
 
     def _run(self, command: list[str], seconds: int = LONG_SECONDS) -> int:
         settings = [f"PYTHONPATH={self._directory}/tests", "MTHCA_ONE_UNIT=1"]
@@ -53,7 +55,7 @@ class Copy:
             return "by KUnit: " + (self._find(r"(?:KUnit failed: |BUG: |WARNING: |Oops: )(.*)")
                                    or "a hang")
         if system_tests and self._run([*PYTEST, "--exitfirst", *system_tests]):
-            return "by a system test: " + (self._find(r"^(?:FAILED|ERROR) (.*)") or "a hang")
+            return BY_SYSTEM_TEST + (self._find(r"^(?:FAILED|ERROR) (.*?)(?: - .*)?$") or "a hang")
         return SURVIVED
 
     def try_fault(self, fault: Fault, system_tests: list[str]) -> str:
@@ -67,6 +69,11 @@ class Copy:
         lines[fault.number - 1] = fault.faulty
         path.write_text("\n".join(lines) + "\n")
         try:
-            return self._test(system_tests)
+            outcome = self._test(system_tests)
         finally:
             path.write_text(sound)
+
+        witness = outcome.removeprefix(BY_SYSTEM_TEST)
+        if witness in system_tests and self._run([*PYTEST, witness]):
+            raise LabError(f"{witness} fails without a fault too:\n{tail(self._log)}")
+        return outcome

@@ -1,4 +1,4 @@
-// SPDX-License-Identifier: GPL-2.0
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 /*
  * The kernel's own gcov support, as a module. Debian's kernel lacks it, and building
  * that kernel anew would take hours. It shows the counts in debugfs as usual.
@@ -7,7 +7,7 @@
 #include <linux/module.h>
 
 #undef device_initcall
-#define device_initcall(function)
+#define device_initcall(...)
 
 #include "base.c"
 #undef pr_fmt
