@@ -3,6 +3,7 @@
 #ifndef HARNESS_PROGRAM_H
 #define HARNESS_PROGRAM_H
 
+#include <dlfcn.h>
 #include <err.h>
 #include <errno.h>
 #include <infiniband/verbs.h>
@@ -49,6 +50,13 @@ static inline bool is_called(const char *device, const char *name)
 static inline struct ibv_context *open_named(const char *name)
 {
 	return open_matching(is_called, name);
+}
+
+static inline bool served_by_our_provider(const struct ibv_context *context)
+{
+	Dl_info library;
+
+	return dladdr(context->ops.poll_cq, &library) && strstr(library.dli_fname, "libinfinihost");
 }
 
 /* The attributes that a QP needs to enter @state from the state before it */

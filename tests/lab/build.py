@@ -3,15 +3,21 @@
 
 import functools
 import os
+import shlex
 import subprocess
 from pathlib import Path
 
 from . import gcov
-from .cache import locked
+from .cache import cached, locked
 from .common import BUILD, CHECKOUT, LAB, Command, LabError, run_step
 from .kernel import JOBS, Kernel, kernel_source
+from .tree import find_tree
 
 PROGRAMS = BUILD / "programs"
+
+# The compiler for each guest's root that is not the host's, and where its libraries are
+CROSS = {"i386": ("i686-linux-gnu-gcc", "i386-linux-gnu"),
+         "arm64": ("aarch64-linux-gnu-gcc", "aarch64-linux-gnu")}
 
 NOT_SOURCE = ("build", "Documentation", "__pycache__")
 KBUILD_PRODUCTS = (".o", ".ko", ".mod", ".mod.c", "Module.symvers", "modules.order")
@@ -43,6 +49,45 @@ def build_program(source: Path) -> Path:
     _make(source.name, ["make", JOBS, "-C", objects, "-f", LAB / "program.mk",
                         f"SOURCE={source}", f"PROGRAM={program}"], objects)
     return program
+
+
+def rdma_core_source() -> Path:
+    """That of the guests' libibverbs"""
+    def fetch(directory: Path, log: Path) -> None:
+        run_step("fetching rdma-core", [CHECKOUT / "provider/fetch-rdma-core", directory], log)
+
+    return cached("rdma-core", find_tree().path().name, fetch)
+
+
+def provider_make(output: Path, *arguments: str) -> Command:
+    return ["make", JOBS, "--no-print-directory", "-C", CHECKOUT / "provider", f"O={output}",
+            f"RDMA_CORE={rdma_core_source()}", *arguments]
+
+
+@functools.cache
+def provider_flags() -> list[str]:
+    """What the compiler needs for the provider's sources, on any machine"""
+    output = BUILD / "lab-provider/headers"
+    _make("the provider's headers", provider_make(output, "headers"), output)
+    return shlex.split(subprocess.check_output(provider_make(output, "flags"), text=True,
+                                               env={**os.environ, "MAKEFLAGS": ""}))
+
+
+@functools.cache
+def build_provider(root: str = "base") -> Path:
+    """Build the provider for the guests that have this root, and return the library."""
+    output = BUILD / "lab-provider" / root
+    command = provider_make(output, "CFLAGS=-O2 -g -Werror")
+    if root in CROSS:
+        # The cross compilers' tree has no Python, which the headers take.
+        _make("the provider's headers", provider_make(output, "headers"), output)
+        compiler, libraries = CROSS[root]
+        directory = find_tree(root).path() / "usr/lib" / libraries
+        command = find_tree("cross").command(
+            [*command, f"CC={compiler}", f"LDFLAGS=-L{directory} -Wl,-rpath-link={directory}"])
+    _make("the provider", command, output)
+    (library,) = output.glob("*.so")
+    return library
 
 
 def source_directory(directory: str | Path) -> Path:

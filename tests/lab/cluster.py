@@ -92,12 +92,14 @@ class Cluster:
     def prepare(self, config: Config) -> None:
         """Load the drivers and start the subnet as `config` says, keeping what is so already."""
         if config.hardware != self.config.hardware:
-            raise LabError("only driver, params and subnet can change without a new boot")
+            raise LabError("only driver, params, provider and subnet can change without a boot")
         self.config = config
         with self.explaining():
             self._prepare(config)
 
     def _prepare(self, config: Config) -> None:
+        for node, provider in zip(self.nodes, config.providers):
+            node.use_provider(provider)
         states = self._states()
         changes = []
         for node, driver, state in zip(self.nodes, config.drivers, states):

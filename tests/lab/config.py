@@ -11,6 +11,7 @@ from .kernel import find_kernel
 
 PORTS = {"tavor": 2, "arbel-compat": 2, "arbel": 2, "sinai": 1}
 DRIVERS = ("new", "stock", "none")
+PROVIDERS = ("new", "stock")
 MAX_GUESTS = 2
 SWITCH_PORTS = 8
 MAX_CARDS_PER_GUEST = 4
@@ -43,6 +44,7 @@ class Config:
     cards: str = "sinai,arbel-compat"
     driver: str = "new"
     params: str = ""
+    provider: str = "stock"
     subnet: bool = True
     kernel: str = "debian"
     kernel_args: str = ""
@@ -60,9 +62,11 @@ class Config:
     sanitize: bool = False
 
     def __post_init__(self) -> None:
-        for driver, name in zip(self.drivers, self.kernels):
+        for driver, provider, name in zip(self.drivers, self.providers, self.kernels):
             if find_kernel(name).source and driver == "stock":
                 raise LabError(f"the kernel '{name}' has no stock driver")
+            if provider == "new" and find_kernel(name).root == "ppc64":
+                raise LabError("Debian has no libibverbs for big-endian ppc64, so no provider")
         for param in self.params.split():
             _check_assignment("module parameter", param)
         if not 1 <= self.cpus <= MAX_CPUS:
@@ -90,7 +94,7 @@ class Config:
     @property
     def hardware(self) -> "Config":
         """The part that only a new boot can change."""
-        return self.but(driver="none", params="", subnet=False)
+        return self.but(driver="none", params="", provider="stock", subnet=False)
 
     @property
     def guests(self) -> int:
@@ -105,6 +109,11 @@ class Config:
     @property
     def drivers(self) -> list[str]:
         return [_one_of("driver", name, DRIVERS) for name in self._per_guest("driver", self.driver)]
+
+    @property
+    def providers(self) -> list[str]:
+        return [_one_of("provider", name, PROVIDERS)
+                for name in self._per_guest("provider", self.provider)]
 
     @property
     def kernels(self) -> list[str]:

@@ -11,7 +11,9 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from .build import driver_files, driver_sources, kernel_workspace, run_kbuild, source_files
+from . import gcov
+from .build import (build_provider, driver_files, driver_sources, kernel_workspace, provider_flags,
+                    rdma_core_source, run_kbuild, source_files)
 from .common import BUILD, CHECKOUT, Command, LabError, run_main, say
 from .kernel import find_kernel, kernel_source
 
@@ -19,6 +21,10 @@ SPDX = "SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause"
 STRICT_KBUILD = ["W=1", "KCFLAGS=-Werror", "KDOC_WERROR=1",
                  "C=1", "CF=-Wsparse-error -Wcontext -Wbitwise -D__CHECK_ENDIAN__"]
 TOP_FILES = {"mthca_main", "mthca_cq", "mthca_qp", "mthca_eq", "mthca_cmd", "mthca_mr"}
+# libibverbs wants positive errors, and the kernel's own words must be defined somewhere.
+NOT_FOR_THE_PROVIDER = re.compile(
+    r"^(tests/)?provider/\S+ WARNING:(USE_NEGATIVE_ERRNO|PREFER_DEFINED_ATTRIBUTE_MACRO):.*\n"
+    r"|^provider/kernel_words.h\S+ WARNING:VOLATILE:.*\n", re.MULTILINE)
 EXPORTED = re.compile(r"^(?!static)\w[\w *]*[ *](mthca_\w+)\([^;{]*\)\n\{", re.MULTILINE)
 
 
@@ -57,8 +63,9 @@ def _strict_workspace(kernel: str = "debian") -> Path:
 
 
 def kbuild() -> str:
-    findings = "".join(_strict_build(CHECKOUT / path.parent)
-                       for path in _files() if path.name == "Kbuild")
+    """The runtime for coverage is left out: nearly all of it is the kernel's own source."""
+    findings = "".join(_strict_build(CHECKOUT / path.parent) for path in _files()
+                       if path.name == "Kbuild" and CHECKOUT / path.parent != gcov.RUNTIME)
     return findings.replace(f"{_strict_workspace()}/", "")
 
 
@@ -125,6 +132,18 @@ def clang() -> str:
     return _builds_cleanly("clang")
 
 
+def provider() -> str:
+    """Build it with warnings as errors, and have sparse check its byte orders."""
+    try:
+        build_provider()
+    except LabError as error:
+        return f"{error}\n"
+    return _findings(["sparse", "-Wsparse-error", "-Wbitwise", "-Wno-non-pointer-null",
+                      "-Wno-transparent-union", f"-I{rdma_core_source()}/buildlib/sparse-include",
+                      *(flag for flag in provider_flags() if not flag.startswith(("-W", "-f"))),
+                      "-idirafter", CHECKOUT / "provider", *sorted(CHECKOUT.glob("provider/*.c"))])
+
+
 def checkpatch() -> str:
     """checkpatch is slow, so a file that passed is remembered by its hash."""
     command: Command = [kernel_source() / "scripts/checkpatch.pl", "--no-tree", "--terse",
@@ -141,7 +160,7 @@ def checkpatch() -> str:
     changed = [path for path in stamps if not stamps[path].exists()]
 
     def check(paths: tuple[Path, ...]) -> str:
-        findings = _findings([*command, *paths])
+        findings = NOT_FOR_THE_PROVIDER.sub("", _findings([*command, *paths]))
         if not findings:
             for path in paths:
                 stamps[path].touch()
@@ -155,7 +174,7 @@ def checkpatch() -> str:
 def shellcheck() -> str:
     scripts = [path for path in _files() + [Path(".ci/run")]
                if path.suffix == ".sh" or re.match(r"#!.*sh\n", _start_of(path))]
-    return _findings(["shellcheck", "--format=gcc", *scripts])
+    return _findings(["shellcheck", "--external-sources", "--format=gcc", *scripts])
 
 
 def flake8() -> str:
@@ -181,8 +200,8 @@ def spdx() -> str:
 
 LINTERS: dict[str, Callable[[], str]] = {
     linter.__name__: linter
-    for linter in (kbuild, layers, kerneldoc, oldest, newest, clang, checkpatch, shellcheck, flake8,
-                   mypy, spdx)}
+    for linter in (kbuild, layers, kerneldoc, oldest, newest, clang, provider, checkpatch,
+                   shellcheck, flake8, mypy, spdx)}
 
 
 def main() -> int:

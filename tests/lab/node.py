@@ -13,7 +13,8 @@ from typing import Any
 
 from . import gcov, qemu
 from .agent import POLL_SECONDS, TIMEOUT, Agent, Job
-from .build import PROGRAMS, build_module, build_program, kernel_workspace, source_directory
+from .build import (PROGRAMS, build_module, build_program, build_provider, kernel_workspace,
+                    source_directory)
 from .common import CHECKOUT, LAB, LabError, tail
 from .config import Config
 from .kernel import find_kernel
@@ -36,6 +37,7 @@ class Node:
         self.kernel = find_kernel(config.kernels[number])
         self.cards = [card for card in config.all_cards if card.node == number]
         self.devices: list[dict[str, Any]] = []
+        self.provider = "stock"
         self.directory = logs / self.name
         self.console = self.directory / "console.log"
         self.terminal = sockets / f"{self.name}.terminal"
@@ -83,6 +85,16 @@ class Node:
     def load_driver(self, driver: str, params: str = "") -> None:
         """Replace the loaded driver by "new", "stock" or "none". This takes the subnet down."""
         self.start_loading(driver, params).wait()
+
+    def use_provider(self, provider: str) -> None:
+        """Have the scripts that start from now on use "new" or "stock"."""
+        if provider == self.provider:
+            return
+        name = ""
+        if provider == "new":
+            name = str(build_provider(self.kernel.root)).rpartition("-rdmav")[0]
+        self.run(f"echo {shlex.quote(name)} >/run/lab/provider")
+        self.provider = provider
 
     def new_complaints(self, allowed: Collection[str] = ()) -> list[str]:
         """The kernel's warnings since the last call, but for those that match a pattern."""

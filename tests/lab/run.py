@@ -40,6 +40,9 @@ def make_parser() -> argparse.ArgumentParser:
         "guest two cards, and CARD:KEY=VALUE sets a key of the model (default: %(default)s)")
     add("--driver", default=Config.driver, metavar="NAME[,NAME]",
         help="new, stock or none, for all guests or for each (default: %(default)s)")
+    add("--provider", default=Config.provider, metavar="NAME[,NAME]",
+        help="of libibverbs: new, or stock for libmthca; for all guests or for each "
+        "(default: %(default)s)")
     add("--kernel", default=Config.kernel, metavar="NAME[,NAME]",
         help="from tests/lab/kernels.toml, for all guests or for each (default: %(default)s)")
     add("--timeout", type=float, default=TIMEOUT, metavar="S",
@@ -73,7 +76,7 @@ def make_config(options: argparse.Namespace) -> Config:
         raise LabError("--shell needs a terminal; give commands as SCRIPT or with -c")
     return Config(
         cards=options.cards, driver=options.driver, params=" ".join(options.param),
-        subnet=not options.no_subnet, kernel=options.kernel,
+        provider=options.provider, subnet=not options.no_subnet, kernel=options.kernel,
         kernel_args=" ".join(options.kernel_arg), cpus=options.cpus, memory=options.memory,
         iommu=options.iommu, icount=options.icount, port2=options.port2,
         root_ports=not options.no_root_ports, switch=options.switch,

@@ -115,3 +115,8 @@ lab_shell() { # ROWS COLUMNS
 	stty -F /dev/hvc0 rows "$1" columns "$2"
 	TERM=xterm setsid --wait --ctty bash --rcfile "$BASH_ENV" -i <>/dev/hvc0 >&0 2>&0 || :
 }
+
+# libibverbs loads what this names before libmthca. Cluster.prepare() writes the file.
+if read -r RDMAV_DRIVERS 2>/dev/null </run/lab/provider && [ -n "$RDMAV_DRIVERS" ]; then
+	export RDMAV_DRIVERS
+fi
