@@ -6,3 +6,4 @@ check-all: lab-lintian
 
 lab-lintian:
 	@tests/lab/enter --tree lintian true
+	@tests/lab/enter --tree provider true

@@ -11,6 +11,7 @@ from typing import TextIO
 
 from .card import Card, find_card
 from .outcome import Unusable
+from .provider import provider
 from .report import anonymous, surroundings
 
 PASSED, FAILED, UNUSABLE, INTERRUPTED = 0, 1, 2, 130
@@ -65,7 +66,9 @@ def _test(card: Card, options: argparse.Namespace) -> int:
     verdicts: Counter[str] = Counter()
     with _open_report(options.report) as report, \
             closing(runner.run(card, names, may_reset)) as results:
-        print("== Checks of mthca-selftest", file=report)
+        in_use = f"Provider: {provider(card)}"
+        print(in_use, flush=True)
+        print("== Checks of mthca-selftest", in_use, sep="\n", file=report)
         for result in results:
             verdicts[result.verdict] += 1
             print(result, flush=True)
