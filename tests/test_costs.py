@@ -4,7 +4,7 @@
 import pytest
 
 from bench.bench import Bench
-from bench.groups import data
+from bench.groups import data, provider
 from bench.report import KNOWN_MISSES, Table, regressions
 from bench.row import FAMILIES, Row
 
@@ -12,11 +12,12 @@ FAMILY = next(iter(FAMILIES))
 
 
 @pytest.mark.full
-def test_the_data_paths_keep_their_targets():
+@pytest.mark.parametrize("name, group", [("data", data), ("provider", provider)])
+def test_the_data_paths_keep_their_targets(name, group):
     with Bench(reuse_stock=False) as bench:
-        rows = list(data.rows(bench))
-    assert len(rows) == len(FAMILIES) * len(data.TARGETS)
-    assert not regressions("data", Table(data.TITLE, (), rows))
+        rows = list(group.rows(bench))
+    assert len(rows) == len(FAMILIES) * len(group.TARGETS)
+    assert not regressions(name, Table(group.TITLE, (), rows))
 
 
 @pytest.mark.parametrize("ours, target, margin, fails", [

@@ -33,6 +33,9 @@ IN_MANUAL = {
     *CHARTED,
     ("data", "arm, reporting missed events"),
     ("data", "Bus writes per message, with an arm and an interrupt"),
+    *(("provider", f"{verb}, {how}") for verb in ("post_send", "poll_cq")
+      for how in ("1", "16", "extended, 1")),
+    *(("provider", name) for name in ("post_recv, 1", "post_recv, 16", "poll_cq, UD, 16")),
     ("paced", "IPoIB packet, interrupts"),
     ("paced", "SRP read, interrupts"),
     ("paced", "SRP read, longest wait in µs"),
@@ -51,6 +54,7 @@ IN_MANUAL = {
 KNOWN_MISSES = {
     ("data", "post_send, 4 entries, 1"): 0.87,
     ("data", "post_send, 4 entries, 16"): 0.89,
+    ("provider", "poll_cq, UD, 16"): 0.73,
     **{("objects", f"{kind}, instructions"): 1.04 for kind in ("QP", "CQ", "Kernel CQ")},
     **{("objects", f"Kernel {kind}, instructions"): 1.07 for kind in ("QP", "MR")},
     **{("objects", f"{kind}, bytes"): 1.06 for kind in ("QP", "MR", "Kernel QP")},

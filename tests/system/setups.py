@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-"""The clusters that tests share. Those that differ only in driver, params or subnet share a boot.
+"""The clusters that tests share. Those that differ only in software share a boot.
 
 node0 has a mem-free card and node1 one in Tavor mode, so each pair covers both families.
 """
@@ -10,6 +10,8 @@ NEW = Config()
 STOCK = NEW.but(driver="stock")
 NEW_AND_STOCK = NEW.but(driver="new,stock")
 STOCK_AND_NEW = NEW.but(driver="stock,new")
+PROVIDER = NEW.but(provider="new")
+PROVIDER_ON_STOCK = STOCK.but(provider="new")
 
 # The poor hash makes every multicast group, also IPoIB's, use the overflow chains.
 DEBUG = Config(cards="sinai:hash=poor,arbel-compat:hash=poor", kernel="debug")

@@ -7,6 +7,7 @@ Card 0 of the other machine is mem-free and card 1 is in Tavor mode; each faces 
 import random
 import re
 import shlex
+import shutil
 from collections import Counter
 
 import pytest
@@ -14,6 +15,7 @@ import pytest
 from lab import Config
 from lab.kunit import run_kunit
 from lab.traffic import pingpong
+from provider import unit
 
 from .remote_qp import MEMORY_SIZE, Access, Completion, Done, End, Request, Status, connect
 
@@ -164,6 +166,23 @@ def test_libmthca_moves_data(node0, node1, card, kind, options):
     _, client = pingpong(node0, node1, kind, f"-c -d $(lab_device {card}) {options}")
     iterations = int(re.search(r"(\d+) iters in", client.stdout)[1])
     assert node1.counts(card=card)[counter] - before >= iterations > 0
+
+
+@pytest.mark.lab(NARROW.but(provider="new"), LARGE_PAGES.but(provider="new"))
+@pytest.mark.parametrize("kind, options", [("rc", "-N -s 200000 -n 20"), ("rc", "-N -e -n 600"),
+                                           ("uc", "-n 50"), ("ud", "-n 50"), ("srq", "-n 100")])
+def test_our_provider_moves_data(node0, node1, card, kind, options):
+    """libmthca would refuse -N."""
+    test_libmthca_moves_data(node0, node1, card, kind, options)
+
+
+@pytest.mark.lab(*MACHINES)
+def test_the_providers_unit_tests_pass(cluster, node1, tmp_path):
+    """For the big-endian machine, which has no libibverbs, this is all that can be tried."""
+    compiler = {"ppc64": "powerpc64", "i386": "i686", "arm64": "aarch64"}[node1.kernel.name]
+    shutil.copy(unit.build(tmp_path, "-O2", "-static", cross=f"{compiler}-linux-gnu-gcc"),
+                cluster.logs)
+    assert unit.passed(node1.output("/lab/unit")) == sorted(unit.CASES)
 
 
 @pytest.mark.lab(NARROW, LARGE_PAGES)

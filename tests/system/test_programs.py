@@ -3,18 +3,20 @@
 
 import json
 import re
+import subprocess
+from pathlib import Path
 
 import pytest
 
 from lab.agent import wait_all
 from lab.srp import srp_disk
-from lab.traffic import PINGPONG_PORT, serve_and_connect
+from lab.traffic import PINGPONG_PORT, pingpong, serve_and_connect
 
 from .admin import counting
 from .mpi import exchange_by_mpi
-from .setups import NEW, STOCK
+from .setups import NEW, PROVIDER, STOCK
 
-pytestmark = pytest.mark.lab(NEW, full=[STOCK])
+pytestmark = pytest.mark.lab(NEW, full=[STOCK, PROVIDER])
 
 COUNT = 10
 QPERF_PORT = 19765
@@ -74,13 +76,29 @@ def test_mckey(node0, node1):
     assert grown["packets.multicast"] >= COUNT
 
 
+@pytest.mark.lab(NEW, PROVIDER, full=[STOCK])
 @pytest.mark.parametrize("command", [
     "send_bw -e --use-srq", "write_bw -R", "read_lat -e", "atomic_bw",
     *map(rarely, ["send_lat", "send_bw -c UC", "send_bw -c UD -e", "send_lat -c UD -R",
                   "write_lat", "write_bw -c UC -b", "read_bw", "atomic_lat -A CMP_AND_SWAP"])])
 def test_perftest(node0, node1, command):
+    run_perftest(node0, node1, command)
+
+
+@pytest.mark.lab(PROVIDER)
+@pytest.mark.parametrize("command", [
+    "send_bw -l 5", *map(rarely, ["send_lat -c UD", "write_lat", "read_bw", "atomic_bw"])])
+def test_perftest_with_extended_verbs(cluster, node0, node1, command):
+    subprocess.run(["gcc", "-shared", "-fPIC", "-Wall", "-Werror", "-o", cluster.logs / "pose.so",
+                    Path(__file__).with_name("pose_as_connect_ib.c")], check=True)
+    # Without the option, perftest would put a question to the card that only mlx5 answers.
+    run_perftest(node0, node1, f"{command} --no_ddp", extended=True)
+
+
+def run_perftest(node0, node1, command, extended=False):
     size = 8 if "atomic" in command else 2048
-    line = f"ib_{command} -F --use_old_post_send -n {COUNT}" + (f" -s {size}" if size > 8 else "")
+    line = ("LD_PRELOAD=/lab/pose.so " * extended + f"ib_{command} -F -n {COUNT}"
+            + (f" -s {size}" if size > 8 else ""))
     service = re.search(r"-c (\w+)", command + " -c RC")[1]
 
     with counting(node1) as grown:
@@ -89,10 +107,21 @@ def test_perftest(node0, node1, command):
         else:
             _, client = serve_and_connect(node0, line, PINGPONG_PORT, node1, f"{line} node0")
 
+    assert re.search(rf"ibv_wr\* API +: {'ON' if extended else 'OFF'}", client.stdout)
     assert re.search(rf"Connection type : {service}\b", client.stdout)
     assert re.search(rf"^ {size} +{COUNT} +\d", client.stdout, re.MULTILINE)
     assert grown[f"wqe.{command.partition('_')[0]}"] >= COUNT
     assert grown[f"messages.{service.lower()}"] >= COUNT
+
+
+@pytest.mark.lab(PROVIDER)
+@pytest.mark.parametrize("kind, options", [("rc", "--new_send"), ("rc", "--new_send --events"),
+                                           *(pytest.param(kind, "", marks=pytest.mark.full)
+                                             for kind in ("uc", "ud", "srq"))])
+def test_pingpong_with_our_provider(node0, node1, kind, options):
+    with counting(node1) as grown:
+        pingpong(node0, node1, kind, f"--chk --iters 50 {options}")
+    assert grown[f"messages.{kind.replace('srq', 'rc')}"] >= 50
 
 
 @pytest.mark.full
@@ -109,7 +138,7 @@ def test_qperf(node0, node1):
     assert list(results) == tests and "0" not in results.values(), shown
 
 
-@pytest.mark.full
+@pytest.mark.lab(full=[NEW, STOCK])
 @pytest.mark.parametrize("target", [0, 1], ids=["target=node0", "target=node1"])
 def test_fio_verifies_an_srp_disk(cluster, target):
     initiator, mebibytes = cluster.nodes[1 - target], 4
@@ -125,6 +154,6 @@ def test_fio_verifies_an_srp_disk(cluster, target):
     assert job["read"]["io_bytes"] == job["write"]["io_bytes"] >= mebibytes << 20
 
 
-@pytest.mark.full
+@pytest.mark.lab(full=[STOCK])
 def test_mpi_job_runs_on_verbs(cluster):
     exchange_by_mpi(cluster)

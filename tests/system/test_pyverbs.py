@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-"""rdma-core's own test suite, with both drivers."""
+"""rdma-core's own test suite, with both drivers and both providers."""
 
 import compileall
 import gzip
@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from .setups import STOCK
+from .setups import PROVIDER, STOCK
 
 INSTALLED = Path("/usr/share/doc/rdma-core/tests")
 # These skip on other vendors' cards, but only after imports that take long in emulation.
@@ -18,7 +18,7 @@ FOREIGN = ("test_mlx5_", "test_efa", "test_cuda_")
 
 def unpack_suite(directory):
     """Debian compresses the longer files."""
-    directory.mkdir(parents=True)
+    directory.mkdir(parents=True, exist_ok=True)
     for file in INSTALLED.glob("*.py*"):
         if not file.name.startswith(FOREIGN):
             content = gzip.decompress(file.read_bytes()) if file.suffix == ".gz" \
@@ -54,3 +54,13 @@ def test_pyverbs_passes_whatever_stock_passes(cluster):
         assert len(cases(stock, "passed")) >= 60
         assert cases(ours, "failed") == set()
         assert cases(ours, "passed") >= cases(stock, "passed")
+
+
+@pytest.mark.lab(full=[PROVIDER])
+def test_pyverbs_passes_more_with_our_provider(cluster):
+    unpack_suite(cluster.logs / "pyverbs" / "tests")
+
+    for node, outcomes in zip(cluster.nodes, run_suite(cluster)):
+        print(f"{node.cards[0].type}: {Counter(outcomes.values())}")
+        assert cases(outcomes, "failed") == set()
+        assert len(cases(outcomes, "passed")) >= 90

@@ -5,7 +5,7 @@
 
 #define USAGE									\
 	"usage: meter memory\n"							\
-	"       meter objects|edges|growth|regions|capacity DEVICE CARD\n"	\
+	"       meter objects|edges|growth|regions|capacity|verbs DEVICE CARD\n" \
 	"       meter queued DISK CARD DEPTH READS\n"				\
 	"       meter datagrams DEVICE IPOIB_QPN MICROSECONDS\n"		\
 	"       meter paced DISK MICROSECONDS\n"				\
@@ -22,6 +22,7 @@ static const struct {
 	{ "growth", .on_card = measure_growth },
 	{ "regions", .on_card = measure_regions },
 	{ "capacity", .on_card = measure_capacity },
+	{ "verbs", .on_card = measure_verbs },
 	{ "tcp", .on_peer = measure_tcp },
 	{ "reads", .on_peer = measure_reads },
 };

@@ -46,6 +46,7 @@ void measure_edges(void);
 void measure_growth(void);
 void measure_regions(void);
 void measure_capacity(void);
+void measure_verbs(void);
 void measure_tcp(const char *address, int rounds);
 void measure_reads(const char *disk, int rounds);
 void measure_queued(const char *disk, int depth, int reads);

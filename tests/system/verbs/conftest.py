@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 """`near` is the card under test, first the mem-free one and then the other; `far` is its peer."""
 
+import zlib
+
 import pytest
 
 from .host import Host, live_objects
@@ -16,8 +18,11 @@ def running_puppets():
 
 
 @pytest.fixture
-def sessions(cluster, running_puppets):
-    """A fresh process on each guest. The model's keys are put back afterwards."""
+def sessions(request, cluster, running_puppets):
+    """A fresh process on each guest. The model's keys are put back afterwards.
+
+    With our provider, half of the processes use the extended verbs wherever a test does not say.
+    """
     for node in cluster.nodes:
         if node not in running_puppets:
             running_puppets[node] = Puppet(node)
@@ -25,6 +30,8 @@ def sessions(cluster, running_puppets):
     keys = [node.model("get") for node in cluster.nodes]
     for puppet in puppets:
         puppet.begin_session()
+        coin = zlib.crc32(f"{request.node.name} {puppet.node.name}".encode()) >> 8 & 1
+        puppet.extended = puppet.node.provider == "new" and coin
 
     yield puppets
 
@@ -72,3 +79,8 @@ def hosts(puppets):
 @pytest.fixture
 def stock(cluster):
     return cluster.config.driver == "stock"
+
+
+@pytest.fixture
+def libmthca(cluster):
+    return cluster.config.provider == "stock"

@@ -32,5 +32,3 @@ FLUSHED = Status.WR_FLUSH_ERR
 
 GRH_SIZE = 40
 RNR_FOR_EVER = 7
-# What libmthca's posts return in place of an errno.
-POST_REFUSED = -1

@@ -46,6 +46,12 @@ class Region(Resource):
                            length=length, access=access)
         self.buffer = Buffer(host.puppet, address, length, keys.lkey, keys.rkey)
 
+    def reregister(self, changes, buffer=None, **values):
+        buffer = buffer or self.buffer
+        keys = self.call("rereg_mr", mr=self, changes=changes, address=buffer.address,
+                         length=buffer.length, **values)
+        self.buffer = replace(buffer, lkey=keys.lkey, rkey=keys.rkey)
+
     def destroy(self):
         self.release("dereg_mr", mr=self)
 
@@ -60,7 +66,8 @@ class Host:
         self.resources = {}
         self.context, self.pd = puppet.new_id(), puppet.new_id()
         self.call("cm_context" if cm else "open_device", id=self.context, cm=cm)
-        self.call("alloc_pd", id=self.pd, context=self.context)
+        ours = self.call("alloc_pd", id=self.pd, context=self.context).ours
+        assert ours == (self.node.provider == "new"), "the wrong provider is in use"
         self._arena_used = 0
 
     def __repr__(self):
@@ -98,13 +105,13 @@ class Host:
         return Channel(self)
 
     def cq(self, size=127, **options):
-        return CQ(self, size, **options)
+        return CQ(self, size, **{"extended": self.puppet.extended} | options)
 
     def srq(self, max_wr=15, max_sge=1):
         return SRQ(self, max_wr, max_sge)
 
     def qp(self, service, **options):
-        return QP(self, service, **options)
+        return QP(self, service, **{"extended": self.puppet.extended} | options)
 
     def idle_qp(self, state, **options):
         """A QP that is connected to itself and has one small CQ."""
@@ -144,6 +151,10 @@ class Host:
         """Set keys of the model until the test ends."""
         self.node.model("set " + " ".join(f"{name.replace('_', '-')}={value}"
                                           for name, value in keys.items()))
+
+    def post_error(self, code):
+        """What a post returns that is refused for this reason. libmthca tells none."""
+        return code if self.node.provider == "new" else -1
 
     def counter(self, name):
         """Return a function that tells how far a counter of the model has risen since now."""

@@ -71,16 +71,23 @@ class Puppet:
         self._socket.settimeout(TIMEOUT)
         self._socket.connect(str(node.terminal))
         self._lines = self._socket.makefile()
-        self._job = node.start('exec verbs-puppet /dev/hvc0 "$(lab_pci)"')
-        self._in_session = False
+        self.extended = False
+        self._launch()
+
+    def _launch(self):
+        self._job = self.node.start('exec verbs-puppet /dev/hvc0 "$(lab_pci)"')
+        self._provider = self.node.provider
+        self._begin(self._lines.readline().split())
 
     def close(self):
         self._lines.close()
         self._socket.close()
 
     def begin_session(self):
-        if not self._in_session:
-            self._begin(self._lines.readline().split())
+        """The providers are loaded once for all sessions, so another needs a new start."""
+        if self._provider != self.node.provider:
+            self._job.stop()
+            self._launch()
 
     def end_session(self):
         """End the process, leaving all its objects for the kernel to destroy."""
@@ -88,7 +95,6 @@ class Puppet:
         self._begin(self._lines.readline().split())
 
     def _begin(self, words):
-        self._in_session = True
         self.free_ids = list(range(MAX_OBJECTS - 1, 0, -1))
         if words != ["ready", "status=0"]:
             raise LabError(f"{self.node.name}: verbs-puppet failed ({words}): {self._job.stderr}")

@@ -85,9 +85,9 @@ class QP(Receiver):
         self.send_cq, self.recv_cq = send_cq or host.cq(), recv_cq or host.cq()
         self.header_size = GRH_SIZE if service == UD else 0
         self.send_ids, self.receive_ids = count(), count()
-        self.capacity = self.create(host, "create_qp", pd=host.pd, qp_type=service,
+        self.capacity = self.create(host, "create_qp", qp_type=service,
                                     send_cq=self.send_cq, recv_cq=self.recv_cq,
-                                    **CAPACITIES | options)
+                                    **{"pd": host.pd} | CAPACITIES | options)
         self.number = self.capacity.pop("qp_num")
         self.settings = dict(DEFAULTS)
         self._destination, self._handles = {}, []

@@ -15,7 +15,7 @@ from collections import Counter, deque
 from contextlib import contextmanager
 
 from .abi import PAGE, RawContext
-from .constants import FLUSHED, POST_REFUSED, RC, UC, UD, Mtu, State, Status
+from .constants import FLUSHED, RC, UC, UD, Mtu, State, Status
 from .host import live_objects
 from .invalid import invalid_creations, invalid_modifications
 from .puppet import refused
@@ -146,7 +146,7 @@ class RandomVerbs:
         if room := queue.depth - len(self.receives[queue]):
             self.receives[queue] += qp.receive(*[self.target] * self.chance.randint(1, room))
         else:
-            with self.refusal(POST_REFUSED, qp):
+            with self.refusal(self.host.post_error(errno.ENOMEM), qp):
                 qp.receive(self.target)
         return True
 

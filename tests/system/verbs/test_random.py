@@ -5,13 +5,13 @@ import os
 
 import pytest
 
-from ..setups import DEBUG, NEW, OTHER_CARDS
+from ..setups import DEBUG, NEW, OTHER_CARDS, PROVIDER
 from .random_verbs import RandomVerbs
 
 STEPS = 200
 
 
-@pytest.mark.lab(DEBUG, full=[NEW, OTHER_CARDS])
+@pytest.mark.lab(DEBUG, PROVIDER, full=[NEW, OTHER_CARDS])
 def test_random_verbs(near, near_number):
     seed = int(os.environ.get("VERBS_SEED", 1)) + near_number
     seconds = float(os.environ.get("VERBS_SECONDS", 0))

@@ -1,5 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-"""The same verbs under the stock driver and under ours must hand the chip the same bits."""
+"""The same verbs under the stock driver and under ours must hand the chip the same bits.
+
+So must the same verbs through libmthca and through our provider.
+"""
 
 import re
 from collections import defaultdict
@@ -14,13 +17,16 @@ from lab.common import CHECKOUT
 from .. import consumer
 from ..admin import smp_set
 from ..setups import NEW
-from .constants import RC, UC, UD, Access, Event, Migration, State
+from .constants import RC, UC, UD, Access, Event, Migration, SendFlag, State
 from .host import Host
 from .qp import Group, assert_delivers, connect, path_to
 from .transcript import Label, Transcript
-from .work import bad_send
+from .work import bad_send, compare_swap, fetch_add, read, send, write
 
 LIST = CHECKOUT / "Documentation" / "design" / "unconfirmed.md"
+PROVIDER_LIST = LIST.with_name("provider.md")
+
+COMMAND_EQ = "0x3"
 
 # No subnet, whose traffic would differ from run to run.
 PAIRS = [NEW.but(driver="none", subnet=False),
@@ -98,6 +104,58 @@ def tour_of_a_process(host):
     step("exit")
 
 
+def tour_of_requests(host):
+    """Every kind of request, in rings that wrap"""
+    def step(name):
+        host.node.model(f"transcript mark requests.{name}")
+
+    data, target = host.buffer(bytes(range(64))), host.buffer(256)
+    inline, fence = SendFlag.SIGNALED | SendFlag.INLINE, SendFlag.SIGNALED | SendFlag.FENCE
+    for service, name in (RC, "rc"), (UC, "uc"), (UD, "ud"), (RC, "shared"):
+        step(f"{name}.create")
+        srq = host.srq(max_wr=3, max_sge=2) if name == "shared" else None
+        qp = host.qp(service, max_send_wr=3, max_recv_wr=3, max_send_sge=2, max_recv_sge=2,
+                     max_inline_data=64, srq=srq)
+        connect(qp, qp)
+        # Inline data comes first, since its padding keeps what the WQE held before.
+        lists = {"no-inline": [send([], flags=inline)],
+                 "empty-inline": [send(data[:0], flags=inline)],
+                 "inline": [send([data[:5], data[5:40]], flags=inline)],
+                 "immediate": [send(data, 0x1020304)], "gather": [send(data.split(32))],
+                 "nothing": [send([])],
+                 "list": [send(data, flags=SendFlag.FENCE), send(data, flags=SendFlag.SOLICITED),
+                          send(data, flags=fence)]}
+        if service == UD:
+            paths = {"rate": path_to(host, static_rate=2),
+                     "global": path_to(host, sl=2, grh={"flow_label": 0x54321, "hop_limit": 9,
+                                                        "traffic_class": 8})}
+            lists |= {kind: [send(data, **qp.destination(path, qp.number))]
+                      for kind, path in paths.items()}
+        else:
+            lists["write"] = [write(data, target, flags=0), write(data, target, 7, flags=inline)]
+        if service == RC:
+            lists["read"] = [read(target.split(128), target, flags=0), send(data, flags=fence)]
+            lists["atomics"] = [fetch_add(data[:8], target, 3, flags=0),
+                                compare_swap(data[:8], target, 4, 5, flags=0), send(data)]
+        for number, (kind, works) in enumerate(lists.items()):
+            step(f"{name}.{kind}")
+            receives = len(works) if kind == "list" else 1
+            qp.receive(*[target.split(128) if number % 2 else target] * receives)
+            qp.post(*works)
+            qp.send_cq.success()
+            qp.recv_cq.successes(receives)
+
+    step("arm")
+    channel = host.channel()
+    qp = host.idle_qp(State.INIT, channel=channel)
+    qp.enter(State.ERR)
+    for solicited in False, True, False:
+        qp.send_cq.arm(solicited)
+        qp.post(send([]))
+        channel.next_woken()
+        qp.send_cq.poll(1)
+
+
 def transcribe(cluster, puppets, driver):
     def everywhere(request):
         return [node.model(request) for node in cluster.nodes]
@@ -124,6 +182,22 @@ def transcribe(cluster, puppets, driver):
         (node.directory / f"transcript-{driver}").write_text("\n".join(lines))
     return [Transcript(lines, node.cards[0].type in ("arbel", "sinai"))
             for node, lines in zip(cluster.nodes, transcripts)]
+
+
+def transcribe_provider(cluster, puppets, provider, extended=False):
+    cluster.prepare(cluster.config.but(provider=provider))
+    for puppet in puppets:
+        node, puppet.extended = puppet.node, extended
+        puppet.begin_session()
+        node.model("transcript start")
+        node.model("transcript mark process.start")
+        host = Host(puppet)
+        tour_of_requests(host)
+        tour_of_a_process(host)
+        puppet.end_session()
+        lines = node.model("transcript read").values()
+        node.model("transcript stop")
+        yield Transcript(lines, host.mem_free)
 
 
 def over_all_steps(transcript):
@@ -173,9 +247,9 @@ def differences(stock, ours):
             for name, detail in step_differences(step, stock, ours, ever)}
 
 
-def listed():
+def listed(page=LIST):
     """The patterns in the last column of the manual's table."""
-    cells = re.findall(r"^\|.*\|(.*)\|$", LIST.read_text(), re.MULTILINE)
+    cells = re.findall(r"^\|.*\|(.*)\|$", page.read_text(), re.MULTILINE)
     return re.findall("`([^`]+)`", " ".join(cells))
 
 
@@ -192,7 +266,30 @@ def test_every_difference_from_stock_is_listed(cluster, sessions):
                 if not any(fnmatchcase(name, pattern) for pattern in patterns)]
     (cluster.logs / "unlisted").write_text("\n".join(unlisted))
     assert not unlisted, "\n".join([f"not in {LIST.name}:", *unlisted])
+    # That the EQ for commands may serve a CQ too is nothing that stock shows.
+    assert not any(COMMAND_EQ in ours.fields["proofs"]["SW2HW_CQ"]["eq"] for ours in with_ours)
     # One CPU gets no further vector, so only the larger guests show every difference.
     if cluster.config.cpus > 1:
         assert not [pattern for pattern in patterns
                     if not any(fnmatchcase(name, pattern) for _, name in found)]
+
+
+@pytest.mark.boot("same-bits")
+@pytest.mark.lab(PAIRS[0].but(driver="new"), full=[PAIRS[1].but(driver="new")])
+def test_every_difference_from_libmthca_is_listed(cluster, sessions):
+    for node in cluster.nodes:
+        smp_set(node, "0", "portinfo Lid=9")
+    theirs = list(transcribe_provider(cluster, sessions, "stock"))
+    found = {}
+    for extended in False, True:
+        ours = list(transcribe_provider(cluster, sessions, "new", extended))
+        found |= {(node.cards[0].type, name): detail
+                  for node, *both in zip(cluster.nodes, theirs, ours)
+                  for name, detail in differences(*both).items()}
+
+    patterns = listed(PROVIDER_LIST)
+    unlisted = [f"{card}: {name}: {detail}" for (card, name), detail in found.items()
+                if not any(fnmatchcase(name, pattern) for pattern in patterns)]
+    assert not unlisted, "\n".join([f"not in {PROVIDER_LIST.name}:", *unlisted])
+    assert not [pattern for pattern in patterns
+                if not any(fnmatchcase(name, pattern) for _, name in found)]

@@ -3,7 +3,7 @@
 
 import errno
 
-from .constants import FLUSHED, POST_REFUSED, RC, Event, State, Status
+from .constants import FLUSHED, RC, Event, State, Status
 from .marks import each_service, everywhere, everywhere_checked, not_stock
 from .puppet import refused
 from .qp import assert_delivers, connect
@@ -18,7 +18,7 @@ def test_qps_share_the_receives_in_posting_order(near, far, service):
     inbox = pairs[0][1].inbox()
     for _ in range(3):
         ids = srq.receive(inbox, inbox, inbox)
-        with refused(POST_REFUSED):
+        with refused(near.post_error(errno.ENOMEM)):
             srq.receive(inbox)
         for sender, _ in pairs[0], pairs[1], pairs[0]:
             sender.post(send([]))

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import pytest
 
-from .constants import (FLUSHED, FULL_ACCESS, POST_REFUSED, RC, REMOTE_ACCESS, UD, Access,
+from .constants import (FLUSHED, FULL_ACCESS, RC, REMOTE_ACCESS, UD, Access,
                         Completed, CompletionFlag, Event, SendFlag, State, Status)
 from .marks import connected_services, each_service, everywhere
 from .puppet import refused
@@ -184,7 +184,7 @@ def test_inline_data_up_to_the_returned_limit(near, far, service, asked):
         sender.post(write(source[:limit], target, IMMEDIATE, flags=flags))
         receiver.recv_cq.success()
         assert target.read() == content[:limit]
-    with refused(POST_REFUSED):
+    with refused(near.post_error(errno.EINVAL)):
         sender.post(send(source, flags=flags))
 
 
@@ -216,9 +216,9 @@ def test_advertised_gather_count_is_usable_and_one_more_is_refused(near, far, se
     wide.recv_cq.success()
     assert echo[wide.header_size:-8].read() + pieces[0][-8:].read() == content
 
-    with refused(POST_REFUSED):
+    with refused(near.post_error(errno.EINVAL)):
         wide.receive([*pieces, source])
-    with refused(POST_REFUSED):
+    with refused(near.post_error(errno.EINVAL)):
         wide.post(send([*gather, source]))
 
 

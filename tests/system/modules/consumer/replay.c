@@ -57,8 +57,8 @@ bool is_replayed(struct run *run, struct survivors *survivors)
 {
 	if (!fatal_events(run) || !answers(survivors->own))
 		return false;
-	ask_model(run, "objects");
-	return model_answer(run, "running") && !model_answer(run, "failed") &&
+	return ask_model_unless_removed(run, "objects") &&
+	       model_answer(run, "running") && !model_answer(run, "failed") &&
 	       answers(survivors->own);
 }
 

@@ -137,6 +137,7 @@ __printf(2, 3) void record_failure(struct session *session, const char *format, 
 bool has_failed(struct session *session);
 void note(struct run *run, const char *name, s64 value);
 __printf(2, 3) void ask_model(struct run *run, const char *format, ...);
+bool ask_model_unless_removed(struct run *run, const char *request);
 u32 model_answer(struct run *run, const char *name);
 
 /* client.c: the device's coming and going */

@@ -91,9 +91,16 @@ static bool is_answered(struct session *session)
 	return answered;
 }
 
+static void send_request(struct session *session, const char *request)
+{
+	mutex_lock(&session->lock);
+	session->answer_size = strscpy(session->answer, "\n", sizeof(session->answer));
+	mutex_unlock(&session->lock);
+	say(session, "model %s\n", request);
+}
+
 void ask_model(struct run *run, const char *format, ...)
 {
-	struct session *session = run->session;
 	char request[128];
 	va_list args;
 
@@ -101,11 +108,17 @@ void ask_model(struct run *run, const char *format, ...)
 	vsnprintf(request, sizeof(request), format, args);
 	va_end(args);
 
-	mutex_lock(&session->lock);
-	session->answer_size = strscpy(session->answer, "\n", sizeof(session->answer));
-	mutex_unlock(&session->lock);
-	say(session, "model %s\n", request);
-	await(run, is_answered(session), "answer from the model to '%s'", request);
+	send_request(run->session, request);
+	await(run, is_answered(run->session), "answer from the model to '%s'", request);
+}
+
+/* The test may be waiting for the removal, which waits for us. Returns whether it has answered. */
+bool ask_model_unless_removed(struct run *run, const char *request)
+{
+	send_request(run->session, request);
+	await(run, is_answered(run->session) || device_is_leaving(run),
+	      "answer from the model to '%s'", request);
+	return is_answered(run->session);
 }
 
 /* The number called @name in the answer to the last request. */

@@ -61,7 +61,7 @@ bool still_patient(unsigned int *attempts)
 static const struct verb *find_verb(const char *name)
 {
 	static const struct verb *const tables[] = {
-		work_verbs, qp_verbs, object_verbs, cm_verbs, raw_verbs, NULL
+		work_verbs, qp_verbs, object_verbs, cm_verbs, raw_verbs, domain_verbs, NULL
 	};
 
 	for (const struct verb *const *table = tables; *table; table++)

@@ -113,8 +113,10 @@ static int alloc_pd(void)
 {
 	struct ibv_pd *pd = ibv_alloc_pd(arg_object("context"));
 
-	if (pd)
+	if (pd) {
 		say("handle", pd->handle);
+		say("ours", served_by_our_provider(pd->context));
+	}
 	return keep(pd);
 }
 
@@ -131,6 +133,17 @@ static int reg_mr(void)
 	if (mr)
 		say_fields(mr_fields, mr);
 	return keep(mr);
+}
+
+static int rereg_mr(void)
+{
+	struct ibv_mr *mr = arg_object("mr");
+	int failed = ibv_rereg_mr(mr, arg("changes"), arg_object("pd"), arg_pointer("address"),
+				  arg("length"), arg("access"));
+	int status = failed ? errno : 0;
+
+	say_fields(mr_fields, mr);
+	return status;
 }
 
 static int dereg_mr(void)
@@ -158,7 +171,8 @@ static int get_cq_event(void)
 
 static int create_cq(void)
 {
-	struct ibv_cq *cq = ibv_create_cq(arg_object("context"), arg("cqe"), arg_pointer("id"),
+	struct ibv_cq *cq = arg("extended") ? create_extended_cq() :
+			    ibv_create_cq(arg_object("context"), arg("cqe"), arg_pointer("id"),
 					  arg_object("channel"), arg("vector"));
 
 	if (cq) {
@@ -184,7 +198,12 @@ static int req_notify_cq(void)
 
 static int destroy_cq(void)
 {
-	return ibv_destroy_cq(arg_object("cq"));
+	struct ibv_cq *cq = arg_object("cq");
+	int status = ibv_destroy_cq(cq);
+
+	if (!status)
+		forget_cq(cq);
+	return status;
 }
 
 static int create_srq(void)
@@ -229,6 +248,7 @@ const struct verb object_verbs[] = {
 	{ "alloc_pd", alloc_pd },
 	{ "dealloc_pd", dealloc_pd },
 	{ "reg_mr", reg_mr },
+	{ "rereg_mr", rereg_mr },
 	{ "dereg_mr", dereg_mr },
 	{ "create_comp_channel", create_comp_channel },
 	{ "get_cq_event", get_cq_event },

@@ -18,7 +18,8 @@ struct verb {
 	int (*run)(void);
 };
 
-extern const struct verb object_verbs[], qp_verbs[], work_verbs[], cm_verbs[], raw_verbs[];
+extern const struct verb object_verbs[], qp_verbs[], work_verbs[], cm_verbs[], raw_verbs[],
+			 domain_verbs[];
 
 /* A member that requests and answers call by its name in C. A table ends with an empty entry. */
 struct field {
@@ -51,6 +52,13 @@ void say(const char *name, uint64_t value);
 void say_bytes(const char *name, const void *bytes, size_t size);
 void say_fields(const struct field *fields, const void *structure);
 void end_record(void);
+
+/* extended.c */
+struct ibv_cq *create_extended_cq(void);
+void forget_cq(struct ibv_cq *cq);
+struct ibv_qp *create_extended_qp(struct ibv_pd *pd, struct ibv_qp_init_attr *init);
+int post_send_as_made(struct ibv_qp *qp, struct ibv_send_wr *wr, struct ibv_send_wr **bad);
+int poll_one_as_made(struct ibv_cq *cq, struct ibv_wc *wc);
 
 const char *card_entry(const char *class);
 bool becomes_readable(int fd);

@@ -74,11 +74,14 @@ static int create_qp(void)
 	};
 	struct rdma_cm_id *cm = arg_object("cm");
 	struct ibv_pd *pd = arg_object("pd");
+	bool extended = arg("extended");
 	struct ibv_qp *qp;
 
 	arg_fields(cap_fields, &init.cap);
 	if (cm)
 		qp = rdma_create_qp(cm, pd, &init) ? NULL : cm->qp;
+	else if (extended)
+		qp = create_extended_qp(pd, &init);
 	else
 		qp = ibv_create_qp(pd, &init);
 	if (qp) {

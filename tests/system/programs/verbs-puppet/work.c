@@ -131,7 +131,7 @@ static int post_send(void)
 {
 	struct ibv_send_wr *bad;
 
-	return posted(ibv_post_send(arg_object("qp"), sends, &bad));
+	return posted(post_send_as_made(arg_object("qp"), sends, &bad));
 }
 
 static int post_recv(void)
@@ -158,7 +158,7 @@ static int poll_cq(void)
 
 	while (taken < most && !status) {
 		struct ibv_wc wc = {};
-		int found = ibv_poll_cq(cq, 1, &wc);
+		int found = poll_one_as_made(cq, &wc);
 
 		if (found < 0) {
 			status = EIO;

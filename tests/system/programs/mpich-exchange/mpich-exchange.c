@@ -1,0 +1,1 @@
+../mpi-exchange/mpi-exchange.c
