@@ -45,9 +45,11 @@ def boot_ipxe(cluster):
 @pytest.mark.lab(full=[Config(cards="arbel-compat", outsider="sinai:exceptions=on:reset-time=0",
                               subnet=False)])
 def test_ipxe_fetches_a_file(cluster, node0):
-    server, machine = node0.start(SERVE), boot_ipxe(cluster)
+    machine = boot_ipxe(cluster)
     try:
         node0.run("lab-subnet up")
+        # Only now, since iPXE takes the link down as soon as it has the file.
+        server = node0.start(SERVE)
         deadline = time.monotonic() + PATIENCE
         while b"arrived whole" not in (shown := (cluster.logs / "ipxe.log").read_bytes()):
             assert time.monotonic() < deadline and machine.poll() is None, shown[-2000:]
