@@ -35,7 +35,7 @@ class Copy:
         shutil.copytree(CHECKOUT / "provider/hw", directory / "provider/hw", dirs_exist_ok=True)
 
     def _run(self, command: list[str], seconds: int = LONG_SECONDS) -> int:
-        settings = [f"PYTHONPATH={self._directory}/tests", "MTHCA_ONE_UNIT=1"]
+        settings = [f"PYTHONPATH={self._directory}/tests", "MTHCA_ONE_UNIT=1", "MTHCA_MUTANT=1"]
         with self._log.open("w") as log:
             status = subprocess.run(["env", *settings, "timeout", "--foreground", str(seconds),
                                      *command], cwd=self._directory, stdout=log,

@@ -25,6 +25,9 @@ ROUNDS = {
     "restart": [("kexec", 1), ("shutdown", 1), ("shutdown", 2)],
 }
 
+# `make mutants` asks for tests by the names that they had in `make coverage`.
+SCORING = gcov.VARIABLE in os.environ or "MTHCA_MUTANT" in os.environ
+
 
 def play(cluster, *rounds):
     rig = PARTS[rounds[0][0]].subject(cluster)
@@ -62,7 +65,7 @@ def test_network_and_storage_come_through_outages(cluster):
 
 # The IOMMU makes the rounds several times slower, and leads through no other code of ours.
 @pytest.mark.soak_round
-@pytest.mark.lab(full=[CHECKED.but(iommu=gcov.VARIABLE not in os.environ)])
+@pytest.mark.lab(full=[CHECKED.but(iommu=not SCORING)])
 @pytest.mark.parametrize("kind", ROUNDS)
 def test_rounds(cluster, kind):
     play(cluster, *ROUNDS[kind])
