@@ -3,6 +3,7 @@
 
 import json
 import os
+import re
 import socket
 import subprocess
 import tomllib
@@ -35,6 +36,7 @@ class Machine:
     arguments: list[str]
     host: str = ""
     root_ports: bool = False
+    has_tsc: bool = False
     options: list[str] = field(default_factory=list)
     iommu_options: list[str] = field(default_factory=list)
     iommu_arguments: list[str] = field(default_factory=list)
@@ -75,6 +77,12 @@ def kvm_works(machine: Machine) -> bool:
     return (cache.cached("kvm", (machine.qemu, this_boot), probe) / "works").exists()
 
 
+def host_tsc_khz() -> int:
+    """Linux on x86 reports twice the TSC's MHz as BogoMIPS, whatever the cores' speed."""
+    bogomips = re.findall(r"bogomips\s*: (.*)", Path("/proc/cpuinfo").read_text())[0]
+    return round(float(bogomips) * 500)
+
+
 def _escape(path: Path) -> str:
     return str(path).replace(",", ",,")
 
@@ -88,6 +96,10 @@ class CommandLine:
         memory = f"{config.memory or kernel.memory}M"
         arguments = [f"lab_node={name}", *KERNEL_ARGUMENTS, *machine.arguments, *kernel.arguments,
                      *(machine.iommu_arguments if config.iommu else []), config.kernel_args]
+        if machine.has_tsc and not use_kvm and not config.icount:
+            # An emulated guest reads the host's TSC. Left to measure it on a busy host, it can
+            # get a clock that runs several times too fast, and cut the chip's waits short.
+            arguments.insert(0, f"tsc_early_khz={host_tsc_khz()}")
         self.words: list[str | Path] = [
             machine.qemu, *BARE, "-machine", f"{machine.type},memory-backend=ram",
             "-accel", "kvm,kernel-irqchip=split" if use_kvm else "tcg",
