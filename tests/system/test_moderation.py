@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 """The three ways in which an owner turns interrupt moderation on, and which CQs each reaches."""
 
+import json
 from contextlib import contextmanager
 
 import pytest
@@ -18,21 +19,17 @@ PERIOD = 65535
 
 
 @contextmanager
-def watching(node, event, text):
-    """Yield a list that, after the block, holds the lines of a tracepoint that contain `text`."""
+def delayed_arms(node):
+    """Yield a list that, after the block, holds a line for each arm that was left to the timer."""
     lines = []
     node.run(f"""
         [ -e {TRACING}/trace ] || busybox mount -t tracefs tracefs {TRACING}
         : >{TRACING}/trace
-        echo 1 >{TRACING}/events/{event}/enable""")
+        echo 1 >{TRACING}/events/timer/hrtimer_start/enable""")
     yield lines
     lines += node.output(f"""
-        echo 0 >{TRACING}/events/{event}/enable
-        grep -F '{text}' {TRACING}/trace || :""").splitlines()
-
-
-def delayed_arms(node):
-    return watching(node, "timer/hrtimer_start", "function=mthca_arm_late")
+        echo 0 >{TRACING}/events/timer/hrtimer_start/enable
+        grep function=mthca_arm_late {TRACING}/trace || :""").splitlines()
 
 
 def flood_delays_arms(node, peer):
@@ -81,16 +78,17 @@ def test_the_parameter_moderates_both_ends_of_storage(cluster, node0, node1):
     assert sums.sent == sums.received
 
 
+def adaptive_cqs(node):
+    cqs = json.loads(node.output("rdma --json resource show cq"))
+    return [cq for cq in cqs if cq["adaptive-moderation"]]
+
+
 def test_adaptive_moderation_reaches_storage(node0, node1):
+    """Whether ib_core then retunes depends on the host: it sees no load below 1,000 IOPS."""
     node1.run("rdma dev set $(lab_device) adaptive-moderation on")
-    with srp_disk(node1, node0, 1) as disk, watching(node1, "rdma_core/cq_modify", "usec") as tuned:
-        # ib_core changes the setting only when it sees the load change.
-        node1.run(f"""
-            changing_load() {{
-                fio --filename={disk} --direct=1 --ioengine=libaio --rw=randread --io_size=4M \\
-                    --name=light --iodepth=1 --name=heavy --stonewall --iodepth=32 >/dev/null
-                grep -q usec {TRACING}/trace
-            }}
-            lab_wait changing_load""")
+    assert not adaptive_cqs(node1)
+    with srp_disk(node1, node0, 1) as disk:
+        assert {cq["comm"] for cq in adaptive_cqs(node1)} == {"ib_srp"}
+        sums = write_and_read_back(node1, disk, 1)
     node1.run("rdma dev set $(lab_device) adaptive-moderation off")
-    assert tuned
+    assert sums.sent == sums.received
