@@ -4,6 +4,7 @@
 #include "base/fatal.h"
 #include "driver.h"
 #include "fixture.h"
+#include "mem/resources.h"
 
 static struct test_qp *qp;
 static struct ib_mr *mr;
@@ -369,6 +370,15 @@ static void a_fenced_invalidation_waits_for_reads(struct kunit *test)
 	EXPECT_WORDS(test, wqe(qp, send_slot(qp, 1)), "......80 000000C1");
 }
 
+static void fast_regions_share_the_kernels_reserve(struct kunit *test)
+{
+	struct mthca_pool *mpts = &the_dev()->res->mpts;
+	u32 used = bitmap_weight(mpts->used, mpts->first_for_users);
+
+	make_fast_mr(test);
+	KUNIT_EXPECT_GT(test, bitmap_weight(mpts->used, mpts->first_for_users), used);
+}
+
 static struct kunit_case fast_reg_cases[] = {
 	ON_FAMILIES(registering_writes_the_tables_and_posts_a_nop),
 	ON_SINAI(what_firmware_stored_in_an_entry_stays),
@@ -389,6 +399,7 @@ static struct kunit_case fast_reg_cases[] = {
 	ON_SINAI(an_answer_without_its_interrupt_ends_a_sync),
 	ON_SINAI(a_mapping_must_suit_the_region_and_the_chip),
 	ON_FAMILIES(a_fenced_invalidation_waits_for_reads),
+	ON_SINAI(fast_regions_share_the_kernels_reserve),
 	{}
 };
 

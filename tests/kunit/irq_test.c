@@ -35,15 +35,24 @@ static void the_line_serves_after_a_fall_back_and_a_replay(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, cq->events, 1);
 }
 
+/* The health watch is stopped, since it would fetch the event. */
+static struct test_cq *start_with_a_waiting_event(struct kunit *test)
+{
+	struct test_cq *cq;
+
+	fixture_start(test);
+	cancel_delayed_work_sync(&the_dev()->fatal->watch);
+	cq = make_cq(test, 3);
+	add_completion_event(cq);
+	return cq;
+}
+
 static void an_event_is_fetched_when_it_has_waited_through_two_looks(struct kunit *test)
 {
 	struct test_cq *cq;
 
 	for (mthca_params.msi_x = 0; mthca_params.msi_x < 2; mthca_params.msi_x++) {
-		fixture_start(test);
-		cancel_delayed_work_sync(&the_dev()->fatal->watch);
-		cq = make_cq(test, 3);
-		add_completion_event(cq);
+		cq = start_with_a_waiting_event(test);
 		fake_put(fake->regs, 0x80704, BIT(COMPLETION_EQ));
 		mthca_irq_poll_stuck(the_dev());
 		KUNIT_EXPECT_EQ(test, cq->events, 0);
@@ -60,10 +69,7 @@ static void a_failed_chip_and_a_stopped_eq_are_left_alone(struct kunit *test)
 	struct test_cq *cq;
 
 	for (mthca_params.msi_x = 0; mthca_params.msi_x < 2; mthca_params.msi_x++) {
-		fixture_start(test);
-		cancel_delayed_work_sync(&the_dev()->fatal->watch);
-		cq = make_cq(test, 3);
-		add_completion_event(cq);
+		cq = start_with_a_waiting_event(test);
 
 		the_dev()->eq_table->eqs[MTHCA_EQ_COMPLETION].stopped = true;
 		fake_fire(COMPLETION_EQ);
@@ -145,6 +151,7 @@ static void some_events_end_the_chip(struct kunit *test)
 	cancel_delayed_work_sync(&the_dev()->fatal->watch);
 	fake_put(fake->regs, FAKE_ERROR_BUFFER, 4 << 24);
 	expect_failure(test, ASYNC_EQ, 0x08, "DDR data error");
+	KUNIT_EXPECT_EQ(test, counter(MTHCA_COUNT_BAD_ENTRIES), 0);
 	expect_failure(test, COMMAND_EQ, 0x0f, "queue 3 has overflowed\n");
 
 	fake->replies.refused = CMD_SW2HW_EQ;
@@ -183,6 +190,23 @@ static void the_watch_stops_reading_before_the_hca_is_closed(struct kunit *test)
 	KUNIT_EXPECT_NULL(test, closing);
 }
 
+static void sysfs_counts_completion_events_apart_from_others(struct kunit *test)
+{
+	struct rdma_hw_stats *stats;
+
+	start_with_a_waiting_event(test);
+	fake_fire(COMPLETION_EQ);
+	raise_event(ASYNC_EQ, 0x0e, 0, 0);
+	raise_event(ASYNC_EQ, 0x0e, 0, 0);
+
+	stats = ops()->alloc_hw_port_stats(&the_dev()->ib, 1);
+	KUNIT_ASSERT_NOT_NULL(test, stats);
+	ops()->get_hw_stats(&the_dev()->ib, stats, 1, 0);
+	KUNIT_EXPECT_EQ(test, stats->value[MTHCA_COUNT_COMPLETION_EVENTS], 1);
+	KUNIT_EXPECT_EQ(test, stats->value[MTHCA_COUNT_ASYNC_EVENTS], 2);
+	rdma_free_hw_stats_struct(stats);
+}
+
 static struct kunit_case irq_cases[] = {
 	ON_SINAI(a_card_without_any_interrupt_is_refused),
 	ON_FAMILIES(the_line_serves_after_a_fall_back_and_a_replay),
@@ -193,6 +217,7 @@ static struct kunit_case irq_cases[] = {
 	ON_SINAI(some_events_end_the_chip),
 	ON_SINAI(a_refused_trial_is_not_blamed_on_the_vector),
 	ON_SINAI(the_watch_stops_reading_before_the_hca_is_closed),
+	ON_SINAI(sysfs_counts_completion_events_apart_from_others),
 	{}
 };
 

@@ -183,6 +183,29 @@ static void board_ids(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, strnlen(the_dev()->adapter.board_id, MTHCA_BOARD_ID_SIZE), 63);
 }
 
+static void old_firmware_is_named_once(struct kunit *test)
+{
+	static struct mthca_chip chip;
+
+	chip = fake->type->chip;
+	chip.newest_firmware = MTHCA_FW_VERSION(9, 8, 7);
+	fake->card.chip = &chip;
+	fixture_start(test);
+	EXPECT_PRINTED(test, "update to 9.8.7");
+
+	fixture_halt();
+	fixture_forget();
+	fixture_replay(test);
+	KUNIT_EXPECT_FALSE(test, has_printed("update to"));
+}
+
+static void firmware_limits_the_table_of_avs(struct kunit *test)
+{
+	fake_put(fake->replies.limits, 0x24, 15);
+	fixture_start(test);
+	KUNIT_EXPECT_EQ(test, the_dev()->limits.max_avs, 32768);
+}
+
 static struct kunit_case query_cases[] = {
 	ON_CARDS(the_limits_of_real_cards),
 	ON_FAMILIES(huge_limits_are_cut_to_what_contexts_can_hold),
@@ -191,6 +214,8 @@ static struct kunit_case query_cases[] = {
 	ON_FAMILIES(any_refused_command_unwinds_the_bring_up),
 	ON_TAVOR(a_bad_memory_module_is_named),
 	ON_SINAI(board_ids),
+	ON_SINAI(old_firmware_is_named_once),
+	ON_TAVOR(firmware_limits_the_table_of_avs),
 	{}
 };
 

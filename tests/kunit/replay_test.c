@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 /* What the kernel's objects are like between a halt and the replay, and after it. */
 
+#include "datapath/resume.h"
 #include "device/stages.h"
 #include "fixture.h"
 #include "verbs/port.h"
@@ -374,6 +375,19 @@ static void a_card_that_answers_otherwise_is_not_replayed(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, the_dev()->limits.gids, limits.gids);
 }
 
+static void an_idle_send_queue_resumes_without_memory(struct kunit *test)
+{
+	struct test_qp *qp = make_qp(test, IB_QPT_UD, 4, NULL);
+
+	post_datagram(test, qp, 1, IB_SEND_SIGNALED);
+	complete_send(qp, 0);
+	KUNIT_ASSERT_STREQ(test, drain(qp->cq), "1");
+
+	fake_fail_step(1);
+	KUNIT_EXPECT_EQ(test, mthca_sq_resume(&to_mthca_qp(qp->ib)->sq), 0);
+	fake_fail_step(0);
+}
+
 static struct kunit_case replay_cases[] = {
 	ON_FAMILIES(the_chip_is_told_the_same_as_the_first_time),
 	ON_FAMILIES(unpolled_completions_come_first_and_once),
@@ -389,6 +403,7 @@ static struct kunit_case replay_cases[] = {
 	ON_FAMILIES(what_is_destroyed_meanwhile_is_not_replayed),
 	ON_FAMILIES(a_replay_that_fails_anywhere_can_be_repeated),
 	ON_FAMILIES(a_card_that_answers_otherwise_is_not_replayed),
+	ON_SINAI(an_idle_send_queue_resumes_without_memory),
 	{}
 };
 
