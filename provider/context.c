@@ -113,8 +113,8 @@ static int mthca_open(struct mthca_context *context)
 	int err;
 
 	/*
-	 * The kernel may set the flag until the file's last holder has closed it, and that
-	 * can be a child. So the flag gets a page that nothing will use after it.
+	 * The kernel may set the flag after we have freed it, since a child can keep the
+	 * file open. So the flag must not lie in the heap, and gets a page of its own.
 	 */
 	context->lost = mthca_map_pages(getpagesize());
 	if (!context->lost)
@@ -143,6 +143,7 @@ static int mthca_context_init(struct mthca_context *context)
 	void *doorbells;
 	int err;
 
+	pthread_mutex_init(&context->cqs_lock, NULL);
 	err = mthca_open(context) ?:
 	      mthca_query_device(ibcontext, NULL, &attr, sizeof(attr.orig_attr));
 	if (err)

@@ -4,6 +4,7 @@
 #define MTHCA_CONTEXT_H
 
 #include <errno.h>
+#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -25,6 +26,8 @@
  * @rates: has a bit for each static rate code that works
  * @port_rates: in units of 2.5 Gb/s, or 0 where not known
  * @cq_pd: has the rings of all CQs
+ * @cqs_lock: guards each CQ's list of work queues, and is held while a CQ changes rings.
+ *	It comes after a CQ's own lock, and the usual poll does without it.
  * @db_recs: the doorbell records of a mem-free chip
  * @qps: by the low bits of their numbers. A QP may displace one that is being destroyed.
  * @qpn_mask: those bits
@@ -38,6 +41,7 @@ struct mthca_context {
 	u32 rates;
 	int port_rates[MTHCA_MAX_PORTS];
 	struct ibv_pd *cq_pd;
+	pthread_mutex_t cqs_lock;
 	struct mthca_db_recs db_recs;
 	struct mthca_qp **qps;
 	u32 qpn_mask;

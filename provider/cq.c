@@ -150,28 +150,42 @@ static void mthca_cq_switch_ring(struct mthca_cq *cq, struct mthca_queue_buf *ot
 	cq->reported = first;
 }
 
+/* On success @other has the old ring. */
+static int mthca_cq_move(struct mthca_cq *cq, struct mthca_queue_buf *other, u32 mask)
+{
+	struct mthca_resize_cq_cmd cmd = { .lkey = other->mr.ibv_mr.lkey };
+	struct ib_uverbs_resize_cq_resp resp;
+	int err = 0;
+
+	mthca_lock(&cq->lock);
+	pthread_mutex_lock(&mthca_cq_context(cq)->cqs_lock);
+	/* Another thread may have given it this size meanwhile. */
+	if (mask != cq->mask) {
+		err = ibv_cmd_resize_cq(&cq->ibv.cq, mask, &cmd.ibv_cmd, sizeof(cmd), &resp,
+					sizeof(resp));
+		if (!err)
+			mthca_cq_switch_ring(cq, other, mask);
+	}
+	pthread_mutex_unlock(&mthca_cq_context(cq)->cqs_lock);
+	mthca_unlock(&cq->lock);
+	return err;
+}
+
 int mthca_resize_cq(struct ibv_cq *ibcq, int capacity)
 {
 	u32 cqe_cnt = mthca_cqe_cnt(to_mthca_context(ibcq->context), capacity);
 	struct mthca_cq *cq = to_mthca_cq(ibcq);
-	struct mthca_resize_cq_cmd cmd = {};
-	struct ib_uverbs_resize_cq_resp resp;
 	struct mthca_queue_buf other = {};
-	int err = 0;
+	int err;
 
 	if (!cqe_cnt)
 		return EINVAL;
+	if (cqe_cnt == READ_ONCE(cq->mask) + 1)
+		return 0;
 
-	mthca_lock(&cq->lock);
-	if (cqe_cnt != cq->mask + 1) {
-		err = mthca_alloc_ring(&other, &cq->qbuf.domain->ibv, cqe_cnt);
-		cmd.lkey = other.mr.ibv_mr.lkey;
-		err = err ?: ibv_cmd_resize_cq(ibcq, cqe_cnt - 1, &cmd.ibv_cmd, sizeof(cmd), &resp,
-					       sizeof(resp));
-		if (!err)
-			mthca_cq_switch_ring(cq, &other, cqe_cnt - 1);
-	}
-	mthca_unlock(&cq->lock);
+	/* Allocating is slow and may call the program, so polling goes on meanwhile. */
+	err = mthca_alloc_ring(&other, &READ_ONCE(cq->qbuf.domain)->ibv, cqe_cnt) ?:
+	      mthca_cq_move(cq, &other, cqe_cnt - 1);
 	mthca_queue_buf_free(&other);
 	return err;
 }
@@ -199,12 +213,13 @@ static void mthca_cq_purge(struct mthca_cq *cq, const struct mthca_qp *qp)
 	mthca_cq_report_cons_index(cq, mthca_cq_context(cq)->memfree);
 }
 
+/* A program may make a QP in the middle of a poll, so this must not take the CQ's lock. */
 void mthca_cq_add_wq(struct mthca_cq *cq, struct mthca_wq *wq)
 {
-	mthca_lock(&cq->lock);
 	wq->cq = cq;
+	pthread_mutex_lock(&mthca_cq_context(cq)->cqs_lock);
 	list_add_tail(&cq->wqs, &wq->node);
-	mthca_unlock(&cq->lock);
+	pthread_mutex_unlock(&mthca_cq_context(cq)->cqs_lock);
 }
 
 /* For a QP that has gone to RESET */
@@ -230,7 +245,9 @@ void mthca_cq_remove_wq(struct mthca_wq *wq)
 
 	mthca_lock(&cq->lock);
 	mthca_cq_purge(cq, wq->qp);
+	pthread_mutex_lock(&mthca_cq_context(cq)->cqs_lock);
 	list_del(&wq->node);
+	pthread_mutex_unlock(&mthca_cq_context(cq)->cqs_lock);
 	cq->last_qpn_word = MTHCA_NO_QPN;
 	mthca_unlock(&cq->lock);
 }

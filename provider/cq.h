@@ -13,15 +13,15 @@
  * struct mthca_cq - a completion queue
  * @ibv: libibverbs's part
  * @lost: its context's flag
- * @lock: guards all down to @qbuf
+ * @lock: guards all down to @qbuf, but for @wqs
  * @cons_index: counts the entries that have been polled
- * @reported: the value of that which the chip knows
+ * @reported: in Tavor mode, @cons_index as last told to the chip
  * @mask: the number of entries, less one
  * @last_qpn_word: the first word of the entry that was polled last, or MTHCA_NO_QPN
  * @last_qp: the QP that it names
  * @current: the entry that the ibv_wc_read_*() calls are about
  * @flush: stands for the entry of a request that software has flushed
- * @wqs: the work queues that complete here
+ * @wqs: the work queues that complete here, under the context's cqs_lock
  * @ci_db_rec: tells a mem-free chip @cons_index
  * @qbuf: has the entries
  * @cqn: its number in the chip

@@ -33,13 +33,15 @@ void mthca_cq_search_qp(struct mthca_cq *cq, const struct mthca_hw_cqe *cqe)
 {
 	struct mthca_wq *wq;
 
+	pthread_mutex_lock(&mthca_cq_context(cq)->cqs_lock);
 	list_for_each(&cq->wqs, wq, node) {
 		if (wq->qp->ibv.qp.qp_num == mthca_cqe_qpn(cqe)) {
 			cq->last_qp = wq->qp;
 			cq->last_qpn_word = (__force u32)cqe->qpn;
-			return;
+			break;
 		}
 	}
+	pthread_mutex_unlock(&mthca_cq_context(cq)->cqs_lock);
 }
 
 /* An unknown opcode or syndrome is a general error. */
@@ -118,7 +120,7 @@ bool mthca_poll_error(struct mthca_cq *cq, struct mthca_hw_cqe *cqe)
 	return taken;
 }
 
-/* An SRQ's receives belong to no QP, so they come back through the first that is asked. */
+/* An SRQ's receives belong to no QP, so they go to whichever of its QPs a poll reaches first. */
 static bool mthca_flush_one(struct mthca_wq *wq, uint64_t *wr_id)
 {
 	if (wq == &wq->qp->rq && wq->qp->srq)
@@ -132,10 +134,13 @@ static bool mthca_flush_one(struct mthca_wq *wq, uint64_t *wr_id)
 /* Flushes one request of a lost context, whose ring is empty. Returns false if none is left. */
 bool mthca_poll_lost(struct mthca_cq *cq)
 {
+	bool flushed = false;
 	struct mthca_wq *wq;
 
+	pthread_mutex_lock(&mthca_cq_context(cq)->cqs_lock);
 	list_for_each(&cq->wqs, wq, node) {
-		if (!mthca_flush_one(wq, &cq->ibv.cq_ex.wr_id))
+		flushed = mthca_flush_one(wq, &cq->ibv.cq_ex.wr_id);
+		if (!flushed)
 			continue;
 		cq->flush.qpn = htobe32(wq->qp->ibv.qp.qp_num);
 		cq->flush.opcode = wq == &wq->qp->sq ? MTHCA_CQE_SEND_ERROR : MTHCA_CQE_RECV_ERROR;
@@ -145,7 +150,8 @@ bool mthca_poll_lost(struct mthca_cq *cq)
 		/* The next poll then starts here, and not with all the queues that are done. */
 		list_del(&wq->node);
 		list_add(&cq->wqs, &wq->node);
-		return true;
+		break;
 	}
-	return false;
+	pthread_mutex_unlock(&mthca_cq_context(cq)->cqs_lock);
+	return flushed;
 }

@@ -15,7 +15,10 @@ static int mthca_check_qp_attr(const struct mthca_context *context,
 	u32 known = IBV_QP_INIT_ATTR_PD | IBV_QP_INIT_ATTR_SEND_OPS_FLAGS;
 	struct ibv_qp_cap *cap = &attr->cap;
 
-	/* With an SRQ these two mean nothing, but the kernel would still check them. */
+	/*
+	 * With an SRQ these two mean nothing, but the kernel would still check them. Values
+	 * that pass are kept, so that the chip sees the layout that libmthca gives it.
+	 */
 	if (attr->srq && (cap->max_recv_wr > context->limits.max_qp_wr ||
 			  cap->max_recv_sge > context->limits.max_sge)) {
 		cap->max_recv_wr = 0;

@@ -5,7 +5,7 @@
 
 #include "domain.h"
 
-/* A parent domain's allocator is told this, below the driver's ID. */
+/* The low 32 bits of the resource_type that a parent domain's allocator gets */
 enum mthca_queue_kind {
 	MTHCA_QUEUE_CQ	= 1,
 	MTHCA_QUEUE_QP	= 2,

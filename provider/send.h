@@ -51,7 +51,7 @@ static __always_inline __be32 mthca_wqe_control(unsigned int flags)
 
 #define MTHCA_RARE_FLAGS	(IBV_SEND_FENCE | IBV_SEND_IP_CSUM)
 
-/* Adds those to a send that has its control word and its size. Returns 0 or EOPNOTSUPP. */
+/* Applies MTHCA_RARE_FLAGS to a send that has its control word and size, or gives EOPNOTSUPP. */
 static __always_inline int mthca_add_rare_flags(const struct mthca_qp *qp, struct mthca_slot *slot,
 						unsigned int flags)
 {

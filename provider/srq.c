@@ -43,7 +43,7 @@ static int mthca_alloc_srq(struct mthca_context *context, struct mthca_srq *srq,
 
 	srq->lock.needed = true;
 	list_head_init(&srq->qps);
-	/* Posting relies on one entry being allowed. */
+	/* The short path for one entry does not check max_sge, so that must be allowed. */
 	srq->max_sge = attr->max_sge ?: 1;
 	srq->wqe_cnt = mthca_wqe_cnt(context, attr->max_wr + 1);
 	srq->wqe_shift = mthca_wqe_shift(mthca_recv_wqe_size(attr->max_sge));
@@ -138,7 +138,10 @@ void mthca_srq_remove_qp(struct mthca_srq *srq, struct mthca_qp *qp)
 	mthca_unlock(&srq->lock);
 }
 
-/* Another thread may be polling those CQs, so this looks at all entries and at no index. */
+/*
+ * Another thread may be polling those CQs, so this looks at all entries and at no index.
+ * The context's cqs_lock keeps their rings in place.
+ */
 static bool mthca_srq_may_have_entries(struct mthca_srq *srq)
 {
 	const struct mthca_cq *empty = NULL;

@@ -13,8 +13,8 @@ struct mthca_slot {
 	struct mthca_hw_wqe *wqe;
 	u32 sequence;			/* how many requests were posted before this one */
 	u32 address;			/* of the WQE, for the chip */
-	/* Sends: the link that will describe it, from the WQE before */
-	u32 nda;			/* its address, and its opcode */
+	/* The link that will describe it, from the WQE before */
+	u32 nda;			/* sends: its address and opcode */
 	u32 nds;			/* its size, and whether it is fenced */
 };
 

@@ -19,6 +19,7 @@ extern struct fake {
 	int objects;			/* that the kernel holds */
 	int steps_to_fault;		/* the allocation or command that counts this down fails */
 	int port_queries;
+	void (*during_resize)(void);
 	__be64 doorbell;		/* the last one */
 	char doorbells[256];		/* all since they were last checked, as "OFFSET:WORD WORD" */
 } fake;

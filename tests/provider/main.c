@@ -1,7 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 /* Runs each case on an open card of each family, and then sees that nothing is left. */
 
+#include <unistd.h>
+
 #include "fake.h"
+
+/* Ends a case that spins on a lock. */
+#define GUARD_SECONDS	60
 
 #define LONGEST_LIST	600
 
@@ -174,6 +179,7 @@ int main(void)
 
 	for (size_t i = 0; i < ARRAY_SIZE(suites); i++) {
 		for (const struct test_case *test = suites[i]; test->name; test++) {
+			alarm(GUARD_SECONDS);
 			run(test, false);
 			run(test, true);
 			printf("ok %s\n", test->name);

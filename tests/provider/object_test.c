@@ -208,6 +208,77 @@ static void a_reset_waits_for_posts_and_lets_them_poll(void)
 	expect(!sq->head);
 }
 
+static void a_qp_can_be_made_in_the_middle_of_a_poll(void)
+{
+	struct ibv_qp *qp = make_qp(IBV_QPT_RC, 4);
+	struct ibv_cq_ex *cq = (void *)qp->recv_cq;
+
+	expect(!post_recvs(qp, 1, 1));
+	add_cqe(qp->recv_cq, qp->qp_num, 0, RECEIVED);
+	expect(!ibv_start_poll(cq, &(struct ibv_poll_cq_attr){}));
+	expect(make_qp_on(IBV_QPT_RC, 4, qp->recv_cq, NULL));
+	expect(cq->wr_id == 1 && ibv_wc_read_qp_num(cq) == qp->qp_num);
+	ibv_end_poll(cq);
+}
+
+static void *poll_and_allocate(struct ibv_pd *pd, void *context, size_t size, size_t alignment,
+			       uint64_t type)
+{
+	struct ibv_cq **cq = context;
+
+	expect(!*cq || polled(*cq, ""));
+	return IBV_ALLOCATOR_USE_DEFAULT;
+}
+
+static void a_cq_can_be_polled_while_its_new_ring_is_allocated(void)
+{
+	struct ibv_cq *cq = NULL;
+	struct ibv_parent_domain_init_attr attr = {
+		.pd = fake.pd, .alloc = poll_and_allocate, .free = release, .pd_context = &cq,
+		.comp_mask = IBV_PARENT_DOMAIN_INIT_ATTR_ALLOCATORS |
+			     IBV_PARENT_DOMAIN_INIT_ATTR_PD_CONTEXT,
+	};
+	struct ibv_cq_init_attr_ex cq_attr = {
+		.cqe = 3, .comp_mask = IBV_CQ_INIT_ATTR_MASK_PD,
+		.parent_domain = fake.ops.alloc_parent_domain(fake.context, &attr),
+	};
+
+	cq = ibv_cq_ex_to_cq(fake.ops.create_cq_ex(fake.context, &cq_attr));
+	expect(!fake.ops.resize_cq(cq, 7) && to_mthca_cq(cq)->mask == 7);
+	expect(!fake.ops.destroy_cq(cq) && !fake.ops.dealloc_pd(cq_attr.parent_domain));
+}
+
+static struct ibv_cq *flushing_cq;
+static pthread_t flusher;
+
+static void *poll_the_flush(void *unused)
+{
+	expect(polled(flushing_cq, "1:5"));
+	return NULL;
+}
+
+static void lose_the_context_and_poll(void)
+{
+	*to_mthca_context(fake.context)->lost = 1;
+	expect(!pthread_create(&flusher, NULL, poll_the_flush, NULL));
+	usleep(20000);
+	expect(pthread_tryjoin_np(flusher, NULL) == EBUSY);
+}
+
+/* It looks into the rings of all the SRQ's CQs, and a resize frees one. */
+static void the_flush_of_an_srq_waits_for_a_resize(void)
+{
+	struct ibv_srq *srq = make_srq(3);
+	struct ibv_qp *resized = make_qp_on(IBV_QPT_RC, 4, make_cq(3), srq);
+
+	flushing_cq = make_qp_on(IBV_QPT_RC, 4, make_cq(3), srq)->recv_cq;
+	expect(!post_recvs(resized, 1, 1));
+	fake.during_resize = lose_the_context_and_poll;
+	expect(!fake.ops.resize_cq(resized->recv_cq, 7));
+	fake.during_resize = NULL;
+	pthread_join(flusher, NULL);
+}
+
 const struct test_case object_cases[] = {
 	CASE(each_step_can_fail_and_leaves_nothing),
 	CASE(a_parent_domain_gives_the_memory_and_spares_the_locks),
@@ -216,5 +287,8 @@ const struct test_case object_cases[] = {
 	CASE(address_vectors_fill_their_pages_and_give_them_back),
 	CASE(nothing_reuses_the_memory_of_the_lost_flag),
 	CASE(a_reset_waits_for_posts_and_lets_them_poll),
+	CASE(a_qp_can_be_made_in_the_middle_of_a_poll),
+	CASE(a_cq_can_be_polled_while_its_new_ring_is_allocated),
+	CASE(the_flush_of_an_srq_waits_for_a_resize),
 	{}
 };
