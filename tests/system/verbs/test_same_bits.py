@@ -197,6 +197,8 @@ def transcribe_provider(cluster, puppets, provider, extended=False):
         puppet.end_session()
         lines = node.model("transcript read").values()
         node.model("transcript stop")
+        name = f"transcript-provider-{provider}{'-extended' if extended else ''}"
+        (node.directory / name).write_text("\n".join(lines))
         yield Transcript(lines, host.mem_free)
 
 
@@ -231,7 +233,7 @@ def step_differences(step, stock, ours, ever):
         theirs, mine = stock.fields[step][kind], ours.fields[step][kind]
         if step == "proofs" or kind in BACKGROUND:
             yield from novelties(kind, ever[kind], mine)
-        elif not theirs or not mine:
+        elif bool(theirs) != bool(mine):
             yield f"{'+' if mine else '-'}{kind}", "in one transcript only"
         else:
             for field in sorted(theirs.keys() | mine.keys()):
@@ -248,9 +250,19 @@ def differences(stock, ours):
 
 
 def listed(page=LIST):
-    """The patterns in the last column of the manual's table."""
+    """The patterns in the last column of the manual's tables. Each has a step and a slash."""
     cells = re.findall(r"^\|.*\|(.*)\|$", page.read_text(), re.MULTILINE)
-    return re.findall("`([^`]+)`", " ".join(cells))
+    return [quoted for quoted in re.findall("`([^`]+)`", " ".join(cells)) if "/" in quoted]
+
+
+def test_a_record_that_is_read_again_is_no_difference():
+    """The chip polls the records of failed QPs on a timer, so in any step."""
+    made = [f"command.RST2INIT_QP 0 0 {qpn} 0 0 0 c00019 / {'0 ' * 128}"
+            for qpn in ("81c", "81d")]
+    polled = [f"record 4 3 / 0 {qpn}80" for qpn in ("81c", "81d")]
+    lines = ["mark.make /", *made, *polled, "mark.wait /"]
+    assert not differences(Transcript(lines, True), Transcript(lines + polled, True))
+    assert differences(Transcript(lines, True), Transcript([*lines, "record 4 3 / 1 81c80"], True))
 
 
 @pytest.mark.boot("same-bits")

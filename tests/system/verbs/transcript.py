@@ -274,12 +274,15 @@ class Transcript:
         # A process labels its records only after the command that names them.
         if not body.peek(4) or name.startswith("cq") and self._serves_ib_mad(body.peek(4, 31, 8)):
             return None
-        # When the chip reads a record again is the chip's business.
-        owner = name, self._known("cq" if name.startswith("cq") else "qp")(body.peek(4, 31, 8))
+        # When the chip reads a record again is the chip's business. Neither number nor label
+        # names a queue alone: numbers are reused, and the queues of one step share a label.
+        number = body.peek(4, 31, 8)
+        space = {"cq": "cq", "sr": "srq"}.get(name[:2], "qp")
+        owner = name, number, self._known(space)(number)
         if self._records.get(owner) == body.words:
             return None
         self._records[owner] = list(body.words)
-        body.take("queue", 4, 31, 8, self._known({"cq": "cq", "sr": "srq"}.get(name[:2], "qp")))
+        body.take("queue", 4, 31, 8, self._known(space))
         if name == "cq-consumer" or self.step in ("load", "unload", "kernel.management"):
             body.take("count", 0, meaning=anything)
         return f"record.{name}"
