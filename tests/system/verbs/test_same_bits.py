@@ -156,9 +156,17 @@ def tour_of_requests(host):
         qp.send_cq.poll(1)
 
 
+def end_transcript(node, name):
+    lines = node.model("transcript read").values()
+    node.model("transcript stop")
+    (node.directory / f"transcript-{name}").write_text("\n".join(lines))
+    return Transcript(lines, node.cards[0].type in ("arbel", "sinai"))
+
+
 def transcribe(cluster, puppets, driver):
     def everywhere(request):
-        return [node.model(request) for node in cluster.nodes]
+        for node in cluster.nodes:
+            node.model(request)
 
     everywhere("transcript start")
     everywhere("transcript mark load")
@@ -176,12 +184,7 @@ def transcribe(cluster, puppets, driver):
         puppet.end_session()
     everywhere("transcript mark unload")
     cluster.prepare(cluster.config.but(driver="none"))
-    transcripts = [answer.values() for answer in everywhere("transcript read")]
-    everywhere("transcript stop")
-    for node, lines in zip(cluster.nodes, transcripts):
-        (node.directory / f"transcript-{driver}").write_text("\n".join(lines))
-    return [Transcript(lines, node.cards[0].type in ("arbel", "sinai"))
-            for node, lines in zip(cluster.nodes, transcripts)]
+    return [end_transcript(node, driver) for node in cluster.nodes]
 
 
 def transcribe_provider(cluster, puppets, provider, extended=False):
@@ -195,11 +198,7 @@ def transcribe_provider(cluster, puppets, provider, extended=False):
         tour_of_requests(host)
         tour_of_a_process(host)
         puppet.end_session()
-        lines = node.model("transcript read").values()
-        node.model("transcript stop")
-        name = f"transcript-provider-{provider}{'-extended' if extended else ''}"
-        (node.directory / name).write_text("\n".join(lines))
-        yield Transcript(lines, host.mem_free)
+        yield end_transcript(node, f"provider-{provider}{'-extended' if extended else ''}")
 
 
 def over_all_steps(transcript):
@@ -250,9 +249,10 @@ def differences(stock, ours):
 
 
 def listed(page=LIST):
-    """The patterns in the last column of the manual's tables. Each has a step and a slash."""
-    cells = re.findall(r"^\|.*\|(.*)\|$", page.read_text(), re.MULTILINE)
-    return [quoted for quoted in re.findall("`([^`]+)`", " ".join(cells)) if "/" in quoted]
+    """The patterns in the "Seen as" column, which is the last of the tables that have it"""
+    tables = re.findall(r"\| Seen as \|\n((?:\|.*\n)+)", page.read_text())
+    cells = re.findall(r"([^|]*)\|$", "".join(tables), re.MULTILINE)
+    return re.findall("`([^`]+)`", " ".join(cells))
 
 
 def test_a_record_that_is_read_again_is_no_difference():
